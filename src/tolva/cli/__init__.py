@@ -1,0 +1,57 @@
+"""The command line. Commands import what they need when they run, so that help is instant."""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from tolva import __version__
+from tolva.cli import console
+from tolva.errors import TolvaError, UsageError
+
+app = typer.Typer(
+    help="Predicts whether an amino acid substitution is harmful, in any organism.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+# Commands, in the order that help lists them.
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"tolva {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    console.log_to_stderr()
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status. Expected errors become one line here."""
+    try:
+        app(arguments, prog_name="tolva")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except TolvaError as error:
+        print(f"tolva: {error}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except OSError as error:
+        place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+        print(f"tolva: {place}{error.strerror or error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def run() -> None:
+    sys.exit(main())

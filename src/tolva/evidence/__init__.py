@@ -1,0 +1,1 @@
+"""Evidence about a protein, computed once and kept as arrays by residue."""

@@ -1,0 +1,113 @@
+"""Gets ESM-2's published weights, from the hub or a folder, and converts them once."""
+
+import json
+import logging
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from tolva.errors import SetupError
+from tolva.files import replacing
+from tolva.home import Home
+
+FOLDER_SETTING = "TOLVA_ESM_DIR"
+GRAPH_VERSION = 1
+FILES = ("config.json", "model.safetensors")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    name: str
+    repository: str
+    revision: str
+    sha256: str
+    """Of `model.safetensors`. Other weights would silently change every score."""
+    middle_layer: int
+
+
+CHECKPOINTS = {
+    checkpoint.name: checkpoint
+    for checkpoint in (
+        Checkpoint(
+            "esm2-35m",
+            "facebook/esm2_t12_35M_UR50D",
+            "6fbf070e65b0b7291e7bbcd451118c216cff79d8",
+            "e35647818e0e064351d4531ed480d225a002567b4b2b93ad3a9246d753150fc0",
+            middle_layer=8,
+        ),
+        Checkpoint(
+            "esm2-150m",
+            "facebook/esm2_t30_150M_UR50D",
+            "a695f6045e2e32885fa60af20c13cb35398ce30c",
+            "c3f1da8aea53bddd32c246c86168c23b9fd72341fb9db9a94436f855f5053566",
+            middle_layer=22,
+        ),
+    )
+}
+
+
+def converted_graph(checkpoint: Checkpoint, home: Home) -> Path:
+    """The checkpoint's int8 ONNX file, made on first use."""
+    path = home.language_models / f"{checkpoint.name}.v{GRAPH_VERSION}.onnx"
+    if not path.exists():
+        _convert(checkpoint, published_weights(checkpoint, home), path)
+    return path
+
+
+def published_weights(checkpoint: Checkpoint, home: Home) -> Path:
+    """A folder with `FILES`."""
+    if not (setting := os.environ.get(FOLDER_SETTING)):
+        return _download(checkpoint, home)
+    for folder in (Path(setting, checkpoint.repository.split("/")[1]), Path(setting)):
+        if all((folder / name).is_file() for name in FILES):
+            return folder
+    raise SetupError(f"{FOLDER_SETTING} is {setting}, which lacks {' or '.join(FILES)}.")
+
+
+def _download(checkpoint: Checkpoint, home: Home) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    # Its retries and advice would bury the one line below.
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    try:
+        paths = [
+            hf_hub_download(
+                checkpoint.repository,
+                name,
+                revision=checkpoint.revision,
+                local_files_only=home.offline,
+            )
+            for name in FILES
+        ]
+    except Exception as error:  # the hub's client passes on its HTTP library's own errors
+        cause = "offline mode is on" if home.offline else f"it failed ({type(error).__name__})"
+        raise SetupError(
+            f"The weights of {checkpoint.name} need a download, and {cause}. Run once with a "
+            f"network, or save {' and '.join(FILES)} from "
+            f"https://huggingface.co/{checkpoint.repository} and set {FOLDER_SETTING} to their "
+            "folder."
+        ) from error
+    return Path(paths[0]).parent
+
+
+def _convert(checkpoint: Checkpoint, folder: Path, target: Path) -> None:
+    import hashlib
+
+    from safetensors.numpy import load_file
+
+    from tolva.evidence.esm.graph import build_encoder
+
+    config_path, weights_path = (folder / name for name in FILES)
+    with weights_path.open("rb") as stream:
+        if hashlib.file_digest(stream, "sha256").hexdigest() != checkpoint.sha256:
+            raise SetupError(
+                f"{weights_path} is damaged or is not {checkpoint.repository}. Get it again."
+            )
+    log.info("Converting %s to int8; this happens once.", checkpoint.name)
+    config = json.loads(config_path.read_bytes())
+    graph = build_encoder(load_file(weights_path), config, checkpoint.middle_layer)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(target) as scratch:
+        scratch.write_bytes(graph.SerializeToString())

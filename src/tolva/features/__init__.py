@@ -1,0 +1,1 @@
+"""Turns evidence into the numbers that models read, for training and prediction alike."""

@@ -1,0 +1,1 @@
+"""Readers for what users supply: tables, lists, sequences."""

@@ -1,0 +1,27 @@
+"""The fixed words of the `status` and `flags` columns."""
+
+from enum import StrEnum
+
+
+class Status(StrEnum):
+    SCORED = "scored"
+    # The change itself
+    UNREADABLE = "unreadable"
+    NOT_MISSENSE = "not_missense"
+    MULTIPLE_CHANGES = "multiple_changes"
+    NONSTANDARD_RESIDUE = "nonstandard_residue"
+    # The change against its protein
+    UNKNOWN_PROTEIN = "unknown_protein"
+    AMBIGUOUS_PROTEIN = "ambiguous_protein"
+    POSITION_OUT_OF_RANGE = "position_out_of_range"
+    REFERENCE_MISMATCH = "reference_mismatch"
+    # The change against its genome
+    UNKNOWN_CONTIG = "unknown_contig"
+    # The model
+    NO_ORTHOLOGS = "no_orthologs"
+
+
+class Flag(StrEnum):
+    START_CODON = "start_codon"
+    IN_TRAINING_SET = "in_training_set"
+    NEAR_SPLICE_SITE = "near_splice_site"

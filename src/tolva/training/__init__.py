@@ -1,0 +1,1 @@
+"""The one path from labelled substitutions to a model folder."""
