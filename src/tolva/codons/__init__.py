@@ -1,0 +1,1 @@
+"""Selective pressure on each codon, from orthologs."""
