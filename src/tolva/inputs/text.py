@@ -1,21 +1,17 @@
 """Opens users' files: plain or compressed, or `-` for standard input. Text is UTF-8."""
 
 import io
-import lzma
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import Any, BinaryIO, TextIO
 
-from isal.isal_zlib import error as InflateError
 from xopen import xopen
 
 from tolva.errors import InputError
 
 ENCODING = "utf-8-sig"
 MAXIMUM_BYTES = 500_000_000
-_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, InflateError)
 
 
 def name_of(path: Path | str) -> str:
@@ -27,11 +23,7 @@ def name_of(path: Path | str) -> str:
 def open_text(path: Path | str) -> Iterator[TextIO]:
     """Lines end in `\\n`, whatever the file has. Damage met while reading is an InputError."""
     with _open_bytes(path) as stream, _decoding(name_of(path)):
-        text = io.TextIOWrapper(stream, ENCODING)
-        try:
-            yield text
-        finally:
-            text.detach()
+        yield io.TextIOWrapper(stream, ENCODING)
 
 
 def read_bytes(path: Path | str) -> bytes:
@@ -66,13 +58,25 @@ def _open_bytes(path: Path | str) -> Iterator[BinaryIO]:
     except OSError as error:
         raise InputError(f"{name_of(path)} cannot be read: {error.strerror or error}.") from error
     try:
-        yield stream
-    except _DAMAGE as error:
-        if getattr(error, "errno", None):  # from the system, perhaps about the caller's output
-            raise
-        raise InputError(
-            f"{name_of(path)} is cut short or damaged ({error}). Copy or download it again."
-        ) from error
+        yield io.BufferedReader(_Checked(stream, name_of(path)), 1 << 16)
     finally:
         if str(path) != "-":
             stream.close()
+
+
+class _Checked(io.RawIOBase):
+    """Blames the file for failures to read it, and for nothing else that the caller does."""
+
+    def __init__(self, stream: Any, name: str) -> None:
+        self._stream, self._name = stream, name
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return self._stream.readinto(buffer)
+        except Exception as error:  # each decompressor has error classes of its own
+            raise InputError(
+                f"{self._name} is cut short or damaged ({error}). Copy or download it again."
+            ) from error

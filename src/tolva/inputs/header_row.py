@@ -1,0 +1,120 @@
+"""Finds where the rows of a sheet start, below any title, and names its columns."""
+
+import logging
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from tolva.inputs.column_names import is_known
+from tolva.inputs.notation import LETTER_OF, looks_like_change
+
+_SEARCHED_ROWS = 200
+_Row = Sequence[str | None]
+
+logger = logging.getLogger(__name__)
+
+
+def with_header(cells: pl.DataFrame, source: str) -> pl.DataFrame:
+    """The rows of data. With no header, the columns stay `column_1`, `column_2` and so on."""
+    # A spreadsheet's error values, such as #N/A, are not comments.
+    comment = pl.first().str.contains("^#") & ~pl.first().str.contains(r"^#[A-Z/0]+[!?]$|^#N/A$")
+    is_comment = cells.select(comment.fill_null(False)).to_series()
+    comments_above = (~is_comment).arg_max() or 0
+    skipped = max(comments_above - _SEARCHED_ROWS // 2, 0)
+    cells, is_comment = cells[skipped:], is_comment[skipped:]
+
+    top = cells.head(_SEARCHED_ROWS).rows()
+    first = next((at for at, row in enumerate(top) if not is_comment[at] and _is_data(row)), None)
+    header = _header_among(top, first)
+    if header is None:
+        start = _start_without_header(top, first or 0)
+        if left_out := start - int(is_comment[:start].sum()):
+            logger.info("%s: took the first %d line(s) for a title or header.", source, left_out)
+        return cells[start:].filter(~is_comment[start:])
+
+    names = list(top[header])
+    rows = cells[header + 1 :].filter(~is_comment[header + 1 :])
+    # Joined files repeat their header.
+    rows = rows.filter(
+        ~pl.all_horizontal(pl.nth(at).eq_missing(name) for at, name in enumerate(names))
+    )
+    if names[-1] is None and names[0] and _has_row_numbers(rows):
+        names = [None, *names[:-1]]
+    rows.columns = distinct_names(
+        [name or default for name, default in zip(names, cells.columns, strict=True)]
+    )
+    return rows
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    taken: dict[str, None] = {}
+    for name in names:
+        candidate, copy = name, 1
+        while candidate in taken:
+            copy += 1
+            candidate = f"{name}_{copy}"
+        taken[candidate] = None
+    return list(taken)
+
+
+def is_position(cell: str) -> bool:
+    return bool(re.fullmatch(r"[0-9]+(?:[.,]0+)?", cell))
+
+
+def is_residue(cell: str) -> bool:
+    return cell.upper() in LETTER_OF
+
+
+def _filled(row: _Row) -> list[str]:
+    return [cell for cell in row if cell]
+
+
+def _is_data(row: _Row) -> bool:
+    cells = _filled(row)
+    if len(set(filter(is_known, cells))) > 1:  # a header may name a sample P1A
+        return any(map(is_position, cells))
+    return any(map(looks_like_change, cells)) or (
+        any(map(is_position, cells)) and sum(map(is_residue, cells)) >= 2
+    )
+
+
+def _header_among(top: Sequence[_Row], first: int | None) -> int | None:
+    """The row above the data with the most known names; of equals, the lowest."""
+    width = len(_filled(top[first])) if first is not None else 1
+    scores = [
+        (sum(map(is_known, _filled(row))), at)
+        for at, row in enumerate(top[:first])
+        if len(_filled(row)) >= min(width, 2)
+    ]
+    known, at = max(scores, default=(0, 0))
+    if known == 1 and len(_filled(top[at])) > 2 * width:  # one word of a title
+        return None
+    return at if known else None
+
+
+def _start_without_header(top: Sequence[_Row], first: int) -> int:
+    """Rows above the first readable one are requests too if they resemble the rest."""
+    if not top:
+        return 0
+    later = {cell for row in top[first:] for cell in _filled(row)}
+    width = len(_filled(top[first]))
+
+    def resembles(cells: list[str]) -> bool:
+        if len(cells) > width:
+            return False
+        numbered = len(cells) == width and re.search("[0-9]", cells[-1]) and " " not in cells[-1]
+        return bool(numbered) or (cells[0] in later and len(cells) == width)
+
+    return next((at for at in range(first) if resembles(_filled(top[at]))), first)
+
+
+def _has_row_numbers(rows: pl.DataFrame) -> bool:
+    """R writes a number before each row, and no name for it in the header."""
+    numbers = rows.to_series().cast(pl.UInt32, strict=False)
+    return (
+        rows.height > 0
+        and numbers.null_count() == 0
+        and numbers.is_unique().all()
+        and rows.to_series(-1).null_count() == 0
+    )
