@@ -1,0 +1,136 @@
+"""Writes result frames as they arrive, in the format that the output's suffix names."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, suppress
+from importlib import import_module
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import polars as pl
+from xopen import xopen
+
+from tolva.errors import UsageError
+from tolva.files import replacing
+from tolva.outputs.json_rows import to_json
+
+FORMAT_VERSION = 1
+METADATA_SUFFIX = ".meta.json"
+
+Writer = Callable[[Iterator[pl.DataFrame], BinaryIO, Callable[[], Mapping[str, object]]], None]
+"""Takes the frames, an open file, and what returns the metadata."""
+
+
+class Format(NamedTuple):
+    writer: str
+    """`module:function` of a `Writer`, imported when it is used."""
+    holds_metadata: bool = True
+    can_be_gzipped: bool = False
+
+    def load(self) -> Writer:
+        module, function = self.writer.split(":")
+        return getattr(import_module(module), function)
+
+
+FORMATS = {
+    ".tsv": Format("tolva.outputs.delimited:write_tsv", holds_metadata=False, can_be_gzipped=True),
+    ".csv": Format("tolva.outputs.delimited:write_csv", holds_metadata=False, can_be_gzipped=True),
+    ".json": Format("tolva.outputs.json_rows:write_json", can_be_gzipped=True),
+    ".parquet": Format("tolva.outputs.parquet:write_parquet"),
+}
+
+
+def check_output(path: Path | None) -> None:
+    """Refuse, before any work is done, an output that could not be written afterwards."""
+    if path is not None:
+        check_writable(path)
+        _format_of(path)
+
+
+def check_writable(path: Path) -> None:
+    if _is_stream(path):
+        return
+    folder = path.resolve().parent
+    if path.is_dir():
+        raise UsageError(f"{path} is a folder. Name a file in it, such as {path / 'results.tsv'}.")
+    if not folder.is_dir():
+        raise UsageError(f"{path} cannot be written: there is no folder {path.parent}.")
+    if not os.access(folder, os.W_OK | os.X_OK) or (path.exists() and not os.access(path, os.W_OK)):
+        raise UsageError(f"{path} cannot be written: it or its folder is read-only.")
+
+
+def write_results(
+    frames: Iterable[pl.DataFrame], path: Path | None, metadata: Mapping[str, object]
+) -> None:
+    """With no path, TSV goes to standard output. A file is replaced only once it is whole.
+
+    `metadata` is read after the last frame, so whatever makes the frames may still add to it.
+    """
+    check_output(path)
+    chosen = FORMATS[".tsv"] if path is None else _format_of(path)
+
+    def versioned() -> Mapping[str, object]:
+        return {"format_version": FORMAT_VERSION, **metadata}
+
+    def write_to(stream: BinaryIO) -> None:
+        with ExitStack() as stack:
+            if path is not None and path.suffix.lower() == ".gz":
+                stream = stack.enter_context(xopen(stream, "wb", format="gz", threads=0))
+            chosen.load()(_alike(frames), stream, versioned)
+
+    if path is None or _is_standard_output(path):
+        _to_standard_output(write_to)
+    elif _is_stream(path):
+        with suppress(BrokenPipeError), path.open("ab") as stream:
+            write_to(stream)
+    else:
+        with ExitStack() as finished:
+            with finished.enter_context(replacing(path)).open("wb") as stream:
+                write_to(stream)
+            if not chosen.holds_metadata:
+                beside = replacing(path.with_name(path.name + METADATA_SUFFIX))
+                finished.enter_context(beside).write_bytes(to_json(versioned()) + b"\n")
+
+
+def _to_standard_output(write_to: Callable[[BinaryIO], None]) -> None:
+    try:
+        sys.stdout.flush()
+        write_to(sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has all it wants. Python would flush again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _format_of(path: Path) -> Format:
+    name = path.name.lower()
+    found = FORMATS.get(Path(name.removesuffix(".gz")).suffix)
+    if found and (found.can_be_gzipped or not name.endswith(".gz")):
+        return found
+    if _is_stream(path):
+        return FORMATS[".tsv"]
+    raise UsageError(f"{path} has no known suffix. End its name in one of {', '.join(FORMATS)}.")
+
+
+def _is_standard_output(path: Path) -> bool:
+    return str(path) in ("-", "/dev/stdout", "/dev/fd/1")
+
+
+def _is_stream(path: Path) -> bool:
+    """Pipes and devices are written in place: renaming a file over one would destroy it."""
+    return (
+        _is_standard_output(path)
+        or str(path).startswith(("/dev/stderr", "/dev/fd/"))
+        or path.is_fifo()
+        or path.is_char_device()
+    )
+
+
+def _alike(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    columns = None
+    for frame in frames:
+        columns = columns or frame.columns
+        if frame.columns != columns:
+            raise ValueError(f"frames differ in their columns: {columns} and {frame.columns}")
+        yield frame
