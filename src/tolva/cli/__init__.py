@@ -9,6 +9,7 @@ import typer
 
 from tolva import __version__
 from tolva.cli import console
+from tolva.cli.predict import predict
 from tolva.errors import TolvaError, UsageError
 
 app = typer.Typer(
@@ -20,6 +21,7 @@ app = typer.Typer(
 )
 
 # Commands, in the order that help lists them.
+app.command()(predict)
 
 
 def _show_version(asked: bool) -> None:

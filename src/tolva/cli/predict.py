@@ -1,0 +1,155 @@
+"""`tolva predict`."""
+
+import os
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tolva.cli import options
+from tolva.cli.console import progress_on_stderr
+from tolva.errors import UsageError
+
+Inputs = Annotated[
+    list[str],
+    Argument(
+        metavar="INPUT...",
+        help="A table, a >id list, a VCF, - for standard input, or text such as Q06187:R28C.",
+    ),
+]
+Genome = Annotated[
+    Path | None, Option("--genome", metavar="FASTA", help="The genome of genomic variants.")
+]
+Annotation = Annotated[
+    Path | None, Option("--annotation", metavar="GFF", help="Its genes, as GFF3 or GTF.")
+]
+Assembly = Annotated[
+    str | None,
+    Option("--assembly", metavar="NAME", help="An installed genome and its genes, such as GRCh38."),
+]
+Transcripts = Annotated[
+    str,
+    Option("--transcripts", metavar="WHICH", help="canonical (MANE where there is one) or all."),
+]
+GeneticCode = Annotated[
+    list[str] | None,
+    Option(
+        "--genetic-code",
+        metavar="[CONTIG=]N",
+        help="NCBI's number, where the annotation lacks it: 4, or MT=5. Repeatable.",
+    ),
+]
+Genes = Annotated[
+    list[str] | None,
+    Option("--genes", metavar="PANEL", help="Only these genes: A,B,C or a file that lists them."),
+]
+Samples = Annotated[bool, Option("--samples", help="Add every sample's genotype and zygosity.")]
+Sample = Annotated[
+    list[str] | None, Option("--sample", metavar="NAME", help="Add this sample's. Repeatable.")
+]
+Summary = Annotated[
+    Path | None,
+    Option("--summary", metavar="FILE", help="Also count each sample's harmful alleles by gene."),
+]
+KeepColumns = Annotated[bool, Option("--keep-columns", help="Carry the input's other columns.")]
+KeepColumn = Annotated[
+    list[str] | None,
+    Option("--keep-column", metavar="NAME", help="Carry this column or INFO tag. Repeatable."),
+]
+
+
+def predict(
+    inputs: Inputs,
+    output: options.OutputOption = None,
+    fasta: options.FastaOption = None,
+    genome: Genome = None,
+    annotation: Annotation = None,
+    assembly: Assembly = None,
+    transcripts: Transcripts = "canonical",
+    genetic_code: GeneticCode = None,
+    genes: Genes = None,
+    samples: Samples = False,
+    sample: Sample = None,
+    summary: Summary = None,
+    keep_columns: KeepColumns = False,
+    keep_column: KeepColumn = None,
+    model: options.ModelOption = "standard",
+    without: options.WithoutOption = None,
+    species: options.SpeciesOption = None,
+    isoform: options.IsoformOption = "canonical",
+    msa: options.MsaOption = None,
+    explain: options.ExplainOption = False,
+    threads: options.ThreadsOption = None,
+    home: options.HomeOption = None,
+    offline: options.OfflineOption = False,
+) -> None:
+    """Score substitutions, or the missense variants of a genome."""
+    from tolva.outputs.summary import Tally
+    from tolva.outputs.write import check_output, check_writable, write_results
+    from tolva.predictor import Predictor
+
+    name = output.name.lower() if output else ""
+    bgzipped = output if name.endswith((".vcf.gz", ".vcf.bgz")) else None
+    if bgzipped:
+        check_writable(bgzipped)
+    else:
+        check_output(output)
+    check_output(summary)
+    _refuse_overwriting(
+        [output, summary], [*inputs, *(fasta or ()), *(genes or ()), genome, annotation]
+    )
+    if genes:
+        from tolva.genomics.panel import read_panel
+
+        genes = read_panel(genes)
+
+    tally = Tally()
+    with progress_on_stderr() as progress, ExitStack() as stack:
+        predictor = Predictor(
+            model,
+            home=home,
+            offline=offline,
+            without=without or (),
+            species=species,
+            isoform=isoform,
+            msa=msa or (),
+            threads=threads,
+            progress=progress,
+        )
+        frames = tally.count(
+            predictor.predict_batches(
+                *inputs,
+                fasta=fasta,
+                explain=explain,
+                genome=genome,
+                annotation=annotation,
+                assembly=assembly,
+                transcripts=transcripts,
+                genetic_code=genetic_code or (),
+                genes=genes or (),
+                samples=sample or samples or summary is not None,
+                keep_columns=keep_columns or keep_column or False,
+                keep_records=bool(bgzipped) or name.endswith(".vcf"),
+            )
+        )
+        metadata = predictor.metadata()
+        if summary:
+            from tolva.outputs.samples import summarising
+
+            frames = stack.enter_context(summarising(frames, summary, metadata))
+        if bgzipped:
+            from tolva.outputs.vcf import write_indexed_vcf
+
+            write_indexed_vcf(frames, bgzipped, metadata)
+        else:
+            write_results(frames, output, metadata)
+    tally.report()
+
+
+def _refuse_overwriting(outputs: list[Path | None], inputs: list[str | Path | None]) -> None:
+    taken = {Path(path).resolve() for path in inputs if path and os.path.isfile(path)}  # noqa: PTH113
+    for output in filter(None, outputs):
+        if output.resolve() in taken:
+            raise UsageError(f"{output} is also an input or another output. Choose a new name.")
+        taken.add(output.resolve())
