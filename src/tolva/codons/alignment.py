@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 
 import numpy as np
 from biotite.sequence import ProteinSequence
@@ -20,6 +21,7 @@ _LEAST_IDENTITY = 0.35
 _BLOSUM62 = SubstitutionMatrix.std_protein_matrix()
 _GAP_PENALTY = (-11, -1)
 _BAND_MARGIN = 100
+_PEERS_CONSULTED = 7
 
 
 def align_codons(records: Mapping[str, str], query: str) -> tuple[str, dict[str, np.ndarray]]:
@@ -52,7 +54,7 @@ def align_codons(records: Mapping[str, str], query: str) -> tuple[str, dict[str,
 
 
 def _normalised(name: str, text: str) -> str:
-    row = "".join(text.split()).upper().translate(str.maketrans("U.?X", "T-NN"))
+    row = "".join(text.split()).upper().translate(str.maketrans("U.!?X", "T--NN"))
     if stray := re.search(r"[^-ACGTNRYSWKMBDHV]", row):
         raise InputError(
             f"{name} holds {stray.group()!r}, which is not a base; ω needs cDNA, not protein."
@@ -61,27 +63,32 @@ def _normalised(name: str, text: str) -> str:
 
 
 def _query_coding(bases: Mapping[str, str], query: str) -> Coding:
+    peers = [bases[name] for name in bases if name != query][:_PEERS_CONSULTED]
     try:
+        _check_frame(bases[query], peers)
         own = unguided_coding_part(bases[query])
-        # A broken query would look like a shorter protein, unless read beside an intact ortholog.
-        if peer := _intact_peer(bases, query):
-            Guide(peer).coding_part(bases[query])
     except BrokenFrame as fault:
-        raise InputError(f"{query} {fault}; give an intact coding sequence for it.") from None
+        raise InputError(
+            f"{query} {fault}; give an intact coding sequence in the standard genetic code."
+        ) from None
     if len(own.protein) - own.protein.count("X") < FEWEST_CODONS:
         raise InputError(f"{query} has under {FEWEST_CODONS} readable codons, too few for ω.")
     return own
 
 
-def _intact_peer(bases: Mapping[str, str], query: str) -> str:
-    """The protein of median length among the first few other records."""
-    proteins = []
-    for name in [name for name in bases if name != query][:7]:
+def _check_frame(bases: str, peers: list[str]) -> None:
+    """Read alone, a broken transcript looks like that of a shorter protein, so peers vote."""
+    guides, faults = [], []
+    for peer in peers:
+        with suppress(BrokenFrame):
+            guides.append(Guide(unguided_coding_part(peer).protein))
+    for guide in guides:
         try:
-            proteins.append(unguided_coding_part(bases[name]).protein)
-        except BrokenFrame:
-            continue
-    return sorted(proteins, key=len)[len(proteins) // 2] if proteins else ""
+            guide.coding_part(bases)
+        except BrokenFrame as fault:
+            faults.append(fault)
+    if 2 * len(faults) > len(guides):
+        raise faults[0]
 
 
 def _given_columns(rows: Mapping[str, str], codings: Mapping[str, Coding]) -> dict[str, np.ndarray]:

@@ -2,16 +2,15 @@
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import gammainc
+from scipy.special import gammainc, logsumexp, softmax
 
 from tolva.codons.likelihood import CodonModel, base_frequencies
 from tolva.codons.tree import Branch, build_tree
 
 _GRID = np.geomspace(0.004, 8, 16)
-# Two numbers for the whole gene need neither the full grid nor every site.
-_COARSE_GRID = np.array([0.01, 0.12, 0.5, 1.8])
+# Two numbers for the whole gene do not need every site.
 _SITES_FOR_FITTING = 400
-_SHAPE_BOUNDS = (0.1, 5.0)
+_SHAPE_BOUNDS = (0.05, 20.0)
 
 
 def site_omega(codons: np.ndarray) -> np.ndarray:
@@ -20,9 +19,7 @@ def site_omega(codons: np.ndarray) -> np.ndarray:
     frequencies = base_frequencies(codons)
     scale, kappa = _fit_scale_and_kappa(codons, tree, frequencies)
     logs = CodonModel(frequencies, kappa, _GRID).log_likelihoods(codons, tree, scale)
-    likelihoods = np.exp(logs - logs.max(axis=0))
-    posterior = _fit_gamma_prior(likelihoods)[:, None] * likelihoods
-    return (_GRID @ posterior / posterior.sum(axis=0)).astype(np.float32)
+    return (_GRID @ softmax(_joint_logs(logs), axis=0)).astype(np.float32)
 
 
 def _fit_scale_and_kappa(
@@ -32,8 +29,8 @@ def _fit_scale_and_kappa(
 
     def cost(parameters: np.ndarray) -> float:
         scale, kappa = np.exp(parameters)
-        model = CodonModel(frequencies, kappa, _COARSE_GRID)
-        return -_best_mixture_log_likelihood(model.log_likelihoods(sample, tree, scale))
+        logs = CodonModel(frequencies, kappa, _GRID).log_likelihoods(sample, tree, scale)
+        return -logsumexp(_joint_logs(logs), axis=0).sum()
 
     simplex = np.log([[2.3, 3.5], [3.2, 3.5], [2.7, 4.8]])
     fit = minimize(
@@ -46,18 +43,9 @@ def _fit_scale_and_kappa(
     return np.exp(fit.x)
 
 
-def _best_mixture_log_likelihood(logs: np.ndarray) -> float:
-    """Finds the weights of the classes of ω by expectation maximisation."""
-    peaks = logs.max(axis=0)
-    likelihoods = np.exp(logs - peaks)
-    weights = np.full(len(logs), 1 / len(logs))
-    for _ in range(50):
-        weights *= likelihoods @ (1 / (weights @ likelihoods)) / len(peaks)
-    return float((np.log(weights @ likelihoods) + peaks).sum())
-
-
-def _fit_gamma_prior(likelihoods: np.ndarray) -> np.ndarray:
-    """The mass at each grid point of the gamma distribution that best explains the sites."""
+def _joint_logs(logs: np.ndarray) -> np.ndarray:
+    """Adds the log prior of each ω, from the gamma distribution that best explains the sites."""
+    likelihoods = np.exp(logs - logs.max(axis=0))
     edges = np.concatenate([[0], np.sqrt(_GRID[1:] * _GRID[:-1]), [np.inf]])
 
     def masses(parameters: np.ndarray) -> np.ndarray:
@@ -72,4 +60,5 @@ def _fit_gamma_prior(likelihoods: np.ndarray) -> np.ndarray:
         return pull - np.log(masses(parameters) @ likelihoods).sum()
 
     bounds = np.log([(_GRID[0], _GRID[-1]), _SHAPE_BOUNDS])
-    return masses(minimize(cost, start, method="L-BFGS-B", bounds=bounds).x)
+    fit = minimize(cost, start, method="L-BFGS-B", bounds=bounds)
+    return logs + np.log(masses(fit.x))[:, None]

@@ -10,6 +10,8 @@ _WORD = 5
 # Fewer shared words on one diagonal, or words of fewer kinds of residue, arise by chance.
 _WORDS_IN_A_MATCH = 4
 _KINDS_IN_A_WORD = 4
+# Codons before the first ATG that may be a 5' UTR which happens to lack a stop.
+_LONGEST_LEADER = 50
 
 
 class BrokenFrame(Exception):
@@ -48,10 +50,13 @@ class Guide:
             return unguided_coding_part(bases)
         best, runs = max(zip(stretches, matches, strict=True), key=lambda pair: _size(pair[1]))
         covered = {position for run in runs.values() for position in run}
-        for stretch, others in zip(stretches, matches, strict=True):
-            if any(len(set(run) - covered) >= _WORDS_IN_A_MATCH for run in others.values()):
-                in_frame = (stretch.start - best.start) % 3 == 0
-                raise BrokenFrame("has an internal stop codon" if in_frame else "has a frameshift")
+        shifts = {
+            (stretch.start - best.start) % 3
+            for stretch, others in zip(stretches, matches, strict=True)
+            if any(len(set(run) - covered) >= _WORDS_IN_A_MATCH for run in others.values())
+        }
+        if shifts:
+            raise BrokenFrame("has a frameshift" if any(shifts) else "has an internal stop codon")
         first_match = min(run[0] + diagonal for diagonal, run in runs.items())
         skipped = 0 if _is_bare(best, bases) else max(best.protein.find("M", 0, first_match + 1), 0)
         diagonals = tuple(diagonal - skipped for diagonal in runs)
@@ -79,7 +84,13 @@ def unguided_coding_part(bases: str) -> Coding:
         if "M" in protein
     ]
     # A transcript that is incomplete at its 5' end has no start codon, and any phase.
-    candidates += [each for each in stretches if each.start < 3 and each.end > len(bases) - 6]
+    candidates += [
+        each
+        for each in stretches
+        if each.start < 3
+        and each.end > len(bases) - 6
+        and "M" not in each.protein[:_LONGEST_LEADER]
+    ]
     if not candidates:
         raise BrokenFrame("has no open reading frame")
     return max(candidates, key=lambda coding: len(coding.protein))
