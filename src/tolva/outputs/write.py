@@ -79,7 +79,7 @@ def write_results(
                 stream = stack.enter_context(xopen(stream, "wb", format="gz", threads=0))
             chosen.load()(_alike(frames), stream, versioned)
 
-    if path is None or _is_standard_output(path):
+    if path is None or is_standard_output(path):
         _to_standard_output(write_to)
     elif _is_stream(path):
         with suppress(BrokenPipeError), path.open("ab") as stream:
@@ -113,14 +113,14 @@ def _format_of(path: Path) -> Format:
     raise UsageError(f"{path} has no known suffix. End its name in one of {', '.join(FORMATS)}.")
 
 
-def _is_standard_output(path: Path) -> bool:
+def is_standard_output(path: Path) -> bool:
     return str(path) in ("-", "/dev/stdout", "/dev/fd/1")
 
 
 def _is_stream(path: Path) -> bool:
     """Pipes and devices are written in place: renaming a file over one would destroy it."""
     return (
-        _is_standard_output(path)
+        is_standard_output(path)
         or str(path).startswith(("/dev/stderr", "/dev/fd/"))
         or path.is_fifo()
         or path.is_char_device()

@@ -1,0 +1,80 @@
+"""`tolva evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tolva.cli import options
+from tolva.cli.console import progress_on_stderr
+from tolva.errors import UsageError
+from tolva.home import Home
+
+
+def evaluate(
+    labels: Annotated[
+        Path,
+        Argument(
+            metavar="LABELS",
+            help="A table of protein, substitution and label; with --scans, of measured scores.",
+        ),
+    ],
+    fasta: options.FastaOption = None,
+    model: options.ModelOption = "standard",
+    split: Annotated[
+        str | None,
+        Option(metavar="NAME", help="A value of the split column, or all (default: test)."),
+    ] = None,
+    peers: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Other predictors' scores, to compare on the same rows."),
+    ] = None,
+    scans: Annotated[
+        Path | None,
+        Option(metavar="ASSAYS", help="Evaluate on the deep mutational scans in this table."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="Also save as TSV, CSV, JSON or Parquet."),
+    ] = None,
+    without: options.WithoutOption = None,
+    species: options.SpeciesOption = None,
+    isoform: options.IsoformOption = "canonical",
+    threads: options.ThreadsOption = None,
+    home: options.HomeOption = None,
+    offline: options.OfflineOption = False,
+) -> None:
+    """Measure a model against labelled substitutions or deep mutational scans.
+
+    With --scans, give the training proteins as --fasta to see apart the assays that resemble them.
+    """
+    from tolva.evaluation import jobs
+    from tolva.inputs.proteins import read_proteins
+    from tolva.outputs.write import check_output, is_standard_output, write_results
+    from tolva.predictor import Predictor
+
+    if scans and (peers or split):
+        raise UsageError("--peers and --split are for labels; they do not go with --scans.")
+    check_output(output)
+    proteins = read_proteins(fasta or [])
+    with progress_on_stderr() as progress:
+        predictor = Predictor(
+            model,
+            home=home,
+            offline=offline,
+            without=without or (),
+            species=species,
+            isoform=isoform,
+            threads=threads,
+            progress=progress,
+        )
+        if scans:
+            done = jobs.evaluate_scans(
+                predictor, labels, scans, proteins, Home.locate(home), threads
+            )
+        else:
+            done = jobs.evaluate_labels(predictor, labels, proteins, split=split, peers=peers)
+    if output:
+        write_results([done.table], output, done.metadata)
+    if not (output and is_standard_output(output)):
+        print(done.text)

@@ -1,0 +1,1 @@
+"""How well predictions agree with labels and with deep mutational scans."""

@@ -1,0 +1,71 @@
+"""Which labelled rows to evaluate, and whether the model has already seen their like."""
+
+import logging
+from collections.abc import Collection
+
+import polars as pl
+
+from tolva.errors import UsageError
+from tolva.inputs.proteins import ProteinSet
+from tolva.protein import digest_of
+from tolva.status import Flag
+
+EVERY_SPLIT = "all"
+
+logger = logging.getLogger(__name__)
+
+
+def choose_split(labels: pl.DataFrame, split: str | None) -> tuple[pl.DataFrame, str]:
+    """The rows of `split` and its name. By default `test`, where the table has splits."""
+    splits = labels["split"].drop_nulls().unique().sort().to_list() if "split" in labels else []
+    split = (split or ("test" if splits else EVERY_SPLIT)).lower()
+    if split == EVERY_SPLIT:
+        return labels, split
+    if split not in splits:
+        choices = ", ".join([*splits, EVERY_SPLIT])
+        raise UsageError(
+            f"The labels have no rows in the split {split!r}. Give --split: {choices}."
+        )
+    return labels.filter(pl.col("split") == split), split
+
+
+def count_overlap(
+    results: pl.DataFrame,
+    proteins: ProteinSet,
+    families: Collection[str],
+    digests: Collection[str],
+) -> int:
+    """How many scored rows share a family or a sequence with the training set; warns of them."""
+    names = results["protein"].cast(pl.String)
+    trained_on = [
+        name
+        for name in names.drop_nulls().unique()
+        if (primary := proteins.find(name)) and digest_of(proteins.sequences[primary]) in digests
+    ]
+    seen = names.is_in(trained_on)
+    seen |= results["flags"].cast(pl.String).str.contains(Flag.IN_TRAINING_SET)
+    if "family" in results:
+        seen |= results["family"].is_in(list(families))
+    overlap = int((seen & results["probability"].is_not_null()).sum())
+    if overlap:
+        logger.warning(
+            "%s evaluated rows share a family or a sequence with the model's training set, so "
+            "these figures overstate its accuracy on new proteins.",
+            f"{overlap:,}",
+        )
+    return overlap
+
+
+def training_sequences(candidates: ProteinSet, digests: Collection[str]) -> list[str]:
+    """Those candidates that the model was trained on. A model keeps only their digests."""
+    distinct = dict.fromkeys(candidates.sequences.values())
+    found = [sequence for sequence in distinct if digest_of(sequence) in digests]
+    if not found:
+        raise UsageError("--fasta holds none of the proteins that the model was trained on.")
+    if len(found) < len(digests):
+        logger.warning(
+            "--fasta holds %d of the model's %d training proteins, so more assays may be near one.",
+            len(found),
+            len(digests),
+        )
+    return found
