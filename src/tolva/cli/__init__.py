@@ -9,6 +9,7 @@ import typer
 
 from tolva import __version__
 from tolva.cli import console
+from tolva.cli.evaluate import evaluate
 from tolva.cli.predict import predict
 from tolva.errors import TolvaError, UsageError
 
@@ -22,6 +23,7 @@ app = typer.Typer(
 
 # Commands, in the order that help lists them.
 app.command()(predict)
+app.command()(evaluate)
 
 
 def _show_version(asked: bool) -> None:
