@@ -11,14 +11,15 @@ PARTIAL_PREFIX = ".partial-"
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
     """Yield a scratch path beside `path`; the file written there replaces `path` on success."""
     path = path.resolve()  # a symbolic link keeps pointing at the new content
     scratch = _scratch_beside(path)
     try:
         yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
+        if durable:
+            with scratch.open("rb+") as written:
+                os.fsync(written.fileno())
         if path.exists():
             shutil.copymode(path, scratch)
         scratch.replace(path)

@@ -39,3 +39,16 @@ def build_index(fasta: Path, folder: Path, home: Home) -> None:
     database = folder / DATABASE_NAME
     run_mmseqs(home, "createdb", fasta, database, "--dbtype", 1)
     run_mmseqs(home, "indexdb", database, database, "-k", 6)
+
+
+def checked_index(folder: Path) -> Path:
+    """The index in `folder`. MMseqs2 maps a truncated one without a word, so check its length."""
+    index = folder / f"{DATABASE_NAME}.idx"
+    try:
+        parts = [line.split() for line in Path(f"{index}.index").read_text().splitlines()]
+        whole = index.stat().st_size >= max(int(start) + int(size) for _, start, size in parts)
+    except (FileNotFoundError, ValueError):
+        whole = False
+    if not whole:
+        raise SetupError(f"The search index in {folder} is damaged. Install that reference again.")
+    return index

@@ -11,6 +11,7 @@ from tolva import __version__
 from tolva.cli import console
 from tolva.cli.evaluate import evaluate
 from tolva.cli.predict import predict
+from tolva.cli.scan import scan
 from tolva.errors import TolvaError, UsageError
 
 app = typer.Typer(
@@ -23,6 +24,7 @@ app = typer.Typer(
 
 # Commands, in the order that help lists them.
 app.command()(predict)
+app.command()(scan)
 app.command()(evaluate)
 
 

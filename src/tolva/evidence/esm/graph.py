@@ -1,13 +1,13 @@
 """Builds ESM-2's encoder as an int8 ONNX graph, straight from the published weights."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import onnx
-from onnx import TensorProto, helper, numpy_helper
+from onnx import helper
 
-RUNTIME_DOMAIN = "com.microsoft"
+from tolva.onnx_graph import Graph
+
 LONGEST_TILE = 1024
 # Seven bits: without VNNI, the 16-bit sums of x86's u8 x s8 product overflow on full-range weights.
 WEIGHT_LEVELS = 63
@@ -17,7 +17,7 @@ UNMASKED_SHARE = 1 - 0.15 * 0.8
 
 def build_encoder(
     weights: Mapping[str, np.ndarray], config: Mapping[str, Any], middle_layer: int
-) -> onnx.ModelProto:
+) -> bytes:
     """A graph from `tokens` (1, n) to `logits` and `embedding` (middle and last layer, joined)."""
     graph = _Encoder(weights, config)
     table = weights["esm.embeddings.word_embeddings.weight"]
@@ -33,17 +33,16 @@ def build_encoder(
     head = graph.runtime_node("BiasGelu", [head, weights["lm_head.dense.bias"]])
     head = graph.node("MatMul", [graph.normalise(head, "lm_head.layer_norm"), table.T])
     graph.node("Add", [head, weights["lm_head.bias"]], output="logits")
-    return graph.model()
+    return graph.serialised({"tokens": np.int64}, ["logits", "embedding"])
 
 
-class _Encoder:
+class _Encoder(Graph):
     def __init__(self, weights: Mapping[str, np.ndarray], config: Mapping[str, Any]) -> None:
+        super().__init__()
         self.weights = weights
         self.width: int = config["hidden_size"]
         self.heads: int = config["num_attention_heads"]
         self.epsilon: float = config["layer_norm_eps"]
-        self.nodes: list[onnx.NodeProto] = []
-        self.constants: list[TensorProto] = []
         head_width = self.width // self.heads
         frequencies = 10000.0 ** -(np.arange(0, head_width, 2) / head_width)
         angles = np.outer(np.arange(LONGEST_TILE), frequencies)
@@ -100,33 +99,3 @@ class _Encoder:
     def standardise(self, hidden: str) -> str:
         gain = np.ones(self.width, np.float32)
         return self.node("LayerNormalization", [hidden, gain], epsilon=self.epsilon)
-
-    def runtime_node(self, kind: str, inputs: Sequence[str | np.ndarray], **options: Any) -> str:
-        return self.node(kind, inputs, domain=RUNTIME_DOMAIN, **options)
-
-    def node(
-        self, kind: str, inputs: Sequence[str | np.ndarray], output: str = "", **options: Any
-    ) -> str:
-        names = [each if isinstance(each, str) else self.constant(each) for each in inputs]
-        output = output or f"n{len(self.nodes)}"
-        self.nodes.append(helper.make_node(kind, names, [output], **options))
-        return output
-
-    def constant(self, array: np.ndarray) -> str:
-        name = f"c{len(self.constants)}"
-        self.constants.append(numpy_helper.from_array(np.ascontiguousarray(array), name))
-        return name
-
-    def model(self) -> onnx.ModelProto:
-        graph = helper.make_graph(
-            self.nodes,
-            "esm2",
-            [helper.make_tensor_value_info("tokens", TensorProto.INT64, [1, "n"])],
-            [
-                helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "n", None])
-                for name in ("logits", "embedding")
-            ],
-            self.constants,
-        )
-        operators = [helper.make_opsetid("", 17), helper.make_opsetid(RUNTIME_DOMAIN, 1)]
-        return helper.make_model(graph, opset_imports=operators, ir_version=8)

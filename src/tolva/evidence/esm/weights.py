@@ -110,4 +110,4 @@ def _convert(checkpoint: Checkpoint, folder: Path, target: Path) -> None:
     graph = build_encoder(load_file(weights_path), config, checkpoint.middle_layer)
     target.parent.mkdir(parents=True, exist_ok=True)
     with replacing(target) as scratch:
-        scratch.write_bytes(graph.SerializeToString())
+        scratch.write_bytes(graph)

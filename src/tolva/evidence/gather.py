@@ -1,0 +1,141 @@
+"""Reads evidence from the store, and computes what the store lacks."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tolva.alphabet import encode
+from tolva.evidence.block import BLOCKS, GO, SITES, StoredBlock
+from tolva.evidence.residues import WINDOW_REACH, Residues
+from tolva.progress import Progress, silent
+from tolva.protein import Protein
+from tolva.reference.library import References
+from tolva.reference.sites import SITE_KINDS
+from tolva.store import Store
+from tolva.threads import batched_by_size, map_in_threads
+
+_NO_TERMS = np.zeros(0, np.int32)
+_SITE_BITS = {kind: np.uint32(1 << index) for index, kind in enumerate(SITE_KINDS)}
+
+
+class Task(NamedTuple):
+    block: StoredBlock
+    keys: list[str]
+    proteins: list[Protein]
+
+
+@dataclass
+class Gatherer:
+    blocks: Sequence[StoredBlock]
+    use: Collection[str]
+    """The blocks to gather; others are left empty. GO and sites come from the references."""
+    references: References
+    store: Store
+    threads: int
+
+    def gather(
+        self,
+        proteins: Sequence[Protein],
+        positions: Sequence[np.ndarray],
+        progress: Progress = silent,
+    ) -> Residues:
+        """The evidence at each protein's `positions`, which count from 0."""
+        counts = [len(each) for each in positions]
+        bounds = np.cumsum([0, *counts]).tolist()
+        total = bounds[-1]
+        stored = {block.name: np.zeros((total, block.width), np.uint8) for block in self.blocks}
+        has = {name: np.zeros(total, bool) for name in BLOCKS}
+
+        def place(block: StoredBlock, index: int, rows: np.ndarray) -> None:
+            stored[block.name][bounds[index] : bounds[index + 1]] = rows[positions[index]]
+            has[block.name][bounds[index] : bounds[index + 1]] = True
+
+        waiting: dict[str, dict[str, list[int]]] = {block.name: {} for block in self.blocks}
+        for block in self.blocks:
+            for index, protein in enumerate(proteins):
+                if block.name not in self.use or (key := block.key(protein)) is None:
+                    continue
+                rows = self.store.read(block.shelf, key, (len(protein), block.width))
+                if rows is None:
+                    waiting[block.name].setdefault(key, []).append(index)
+                else:
+                    place(block, index, rows)
+        missing = {
+            name: {key: proteins[indices[0]] for key, indices in entries.items()}
+            for name, entries in waiting.items()
+        }
+        for block, key, rows in self._compute(self.tasks(missing), progress):
+            for index in waiting[block.name][key]:
+                place(block, index, rows)
+        for block in self.blocks:
+            has[block.name] &= block.found(stored[block.name])
+
+        owner = np.repeat(np.arange(len(proteins)), counts)
+        go_terms = [_NO_TERMS] * len(proteins)
+        if GO in self.use:
+            go_terms = [self.references.go_terms(protein) for protein in proteins]
+            has[GO] = np.array([len(terms) > 0 for terms in go_terms], bool)[owner]
+        sites = np.zeros(total, np.uint32)
+        if SITES in self.use:
+            for index, protein in enumerate(proteins):
+                if (bits := self._site_bits(protein)) is not None:
+                    sites[bounds[index] : bounds[index + 1]] = bits[positions[index]]
+                    has[SITES][bounds[index] : bounds[index + 1]] = True
+        position = np.concatenate([np.zeros(0, np.intp), *positions])
+        lengths = np.array([len(protein) for protein in proteins], np.intp)
+        window = _windows(proteins, lengths, owner, position)
+        return Residues(
+            proteins, go_terms, owner, position, lengths[owner], window, sites, stored, has
+        )
+
+    def tasks(self, missing: dict[str, dict[str, Protein]]) -> list[Task]:
+        """Work for the entries missing by block and key, dealt out so that blocks overlap."""
+        by_block = [
+            [
+                Task(block, keys, [missing[block.name][key] for key in keys])
+                for keys in batched_by_size(
+                    {key: len(protein) for key, protein in missing[block.name].items()}.items(),
+                    block.batch_residues,
+                )
+            ]
+            for block in self.blocks
+        ]
+        spread = [
+            (index / len(tasks), task) for tasks in by_block for index, task in enumerate(tasks)
+        ]
+        return [task for _, task in sorted(spread, key=lambda pair: pair[0])]
+
+    def _compute(
+        self, tasks: list[Task], progress: Progress
+    ) -> Iterator[tuple[StoredBlock, str, np.ndarray]]:
+        def run(task: Task) -> list[np.ndarray]:
+            results = task.block.compute(task.proteins)
+            for key, rows in zip(task.keys, results, strict=True):
+                self.store.write(task.block.shelf, key, rows)
+            return results
+
+        done, total = 0, sum(len(task.keys) for task in tasks)
+        for task, results in zip(tasks, map_in_threads(run, tasks, self.threads), strict=True):
+            done += len(results)
+            progress("Computing evidence", done, total)
+            for key, rows in zip(task.keys, results, strict=True):
+                yield task.block, key, rows
+
+    def _site_bits(self, protein: Protein) -> np.ndarray | None:
+        if (sites := self.references.sites(protein)) is None:
+            return None
+        bits = np.zeros(len(protein), np.uint32)
+        for site in sites:
+            bits[site.start - 1 : site.end] |= _SITE_BITS[site.kind]
+        return bits
+
+
+def _windows(
+    proteins: Sequence[Protein], lengths: np.ndarray, owner: np.ndarray, position: np.ndarray
+) -> np.ndarray:
+    margin = "-" * WINDOW_REACH
+    joined = encode(margin.join(["", *(protein.sequence for protein in proteins), ""]))
+    starts = np.cumsum(lengths + WINDOW_REACH) - (lengths + WINDOW_REACH)
+    return joined[(starts[owner] + position)[:, None] + np.arange(2 * WINDOW_REACH + 1)]

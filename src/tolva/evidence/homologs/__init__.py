@@ -1,0 +1,1 @@
+"""What related proteins say about each residue."""

@@ -1,0 +1,79 @@
+"""Summarises an alignment of homologs by residue.
+
+Databases grow, mostly by near-duplicates. So all but `log_hits` is a weighted share or an
+identity, which a duplicate leaves unchanged.
+"""
+
+import numpy as np
+
+from tolva.evidence.columns import Columns, entropy, shares, smooth, surroundings
+from tolva.evidence.homologs.sift import sift_scores
+from tolva.evidence.layout import Field, Layout
+
+# Models learned from alignments no deeper than this; a deeper one shows more residues by chance.
+MOST_HOMOLOGS = 300
+CLOSE_IDENTITY = 0.45
+IDENTITY_BANDS = 25
+ENTROPY = Field(highest=3.0)
+
+LAYOUT = Layout(
+    root_profile=Field(20, levels=31),
+    root_close_profile=Field(20, levels=15),
+    nearest=Field(20, levels=40),
+    nearest_locally=Field(20, levels=21),
+    root_sift=Field(20, levels=31),
+    entropy=ENTROPY,
+    close_entropy=ENTROPY,
+    entropy_around=Field(6, highest=3.0, levels=31),
+    entropy_of_protein=ENTROPY,
+    coverage=Field(levels=31),
+    depth=Field(highest=IDENTITY_BANDS, levels=IDENTITY_BANDS),
+    farthest=Field(levels=40),
+    farthest_conserving=Field(levels=40),
+    nearest_differing=Field(levels=40),
+    nearest_differing_around=Field(levels=40),
+    log_hits=Field(highest=10.0, levels=255),
+)
+
+
+def summarise(query: np.ndarray, homologs: np.ndarray) -> np.ndarray:
+    # The query's own entry, or a fragment of it, says nothing about what may change.
+    differs = ((homologs != query) & (homologs < 20)).any(axis=1)
+    columns = Columns(query, homologs[differs], MOST_HOMOLOGS)
+    identity = columns.identity[:, None]
+    weights = columns.position_weights(len(columns.rows))
+    totals = columns.totals(weights)
+    profile = shares(totals)
+    close_rows = int((columns.identity >= CLOSE_IDENTITY).sum())
+    close_profile = shares(columns.totals(columns.position_weights(close_rows)))
+    variability = entropy(profile)
+    nearest = columns.highest(identity)
+    nearest_differing = np.where(query[:, None] == np.arange(20), 0, nearest).max(axis=1)
+    distance = (1 - identity).astype(np.float32)
+    return LAYOUT.pack(
+        root_profile=np.sqrt(profile),
+        root_close_profile=np.sqrt(close_profile),
+        nearest=nearest,
+        nearest_locally=columns.highest(columns.local_identity),
+        root_sift=np.sqrt(sift_scores(columns)),
+        entropy=variability,
+        close_entropy=entropy(close_profile),
+        entropy_around=surroundings(variability),
+        entropy_of_protein=np.full(len(query), variability.mean()),
+        coverage=totals.sum(axis=1) / max(weights.sum(), 1e-12),
+        depth=_bands_present(columns),
+        farthest=(columns.aligned * distance).max(axis=0),
+        farthest_conserving=(columns.same * distance).max(axis=0),
+        nearest_differing=nearest_differing,
+        nearest_differing_around=smooth(nearest_differing, 5),
+        log_hits=np.full(len(query), np.log1p(differs.sum())),
+    )
+
+
+def _bands_present(columns: Columns) -> np.ndarray:
+    """Depth as the number of identity bands that hold a homolog at each residue."""
+    bands = (columns.identity[1:] * IDENTITY_BANDS).astype(int)
+    if not len(bands):
+        return np.zeros(columns.length)
+    starts = np.flatnonzero(np.diff(bands, prepend=-1))
+    return np.logical_or.reduceat(columns.aligned[1:], starts).sum(axis=0)

@@ -1,0 +1,1 @@
+"""What the same gene in other species says about each residue."""

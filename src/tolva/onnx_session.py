@@ -1,0 +1,20 @@
+"""Loads an ONNX graph for running."""
+
+from pathlib import Path
+
+import onnxruntime
+
+from tolva.errors import SetupError
+
+
+def load_session(graph: Path, *, if_damaged: str) -> onnxruntime.InferenceSession:
+    """Each call runs on its caller's thread alone, so no result depends on the thread count."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    # Inputs vary in shape, and a plan kept for each shape would make memory grow.
+    options.enable_mem_pattern = False
+    try:
+        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # ONNX Runtime's errors share no narrower base class
+        raise SetupError(f"{graph} is damaged. {if_damaged}") from error

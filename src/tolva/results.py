@@ -1,0 +1,138 @@
+"""Assembles result frames: a row for everything asked for, scored or not."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from tolva.alphabet import AMINO_ACIDS
+from tolva.evidence.residues import Residues, Substitutions
+from tolva.explain import EXPLANATION_SCHEMA
+from tolva.locating import Located
+from tolva.models.model import Model
+from tolva.reference.library import Unresolved
+from tolva.saturation import all_substitutions
+from tolva.scored_columns import pick, scored_columns
+from tolva.status import Flag
+from tolva.threads import map_in_threads
+
+RESULT_SCHEMA = pl.Schema(
+    {
+        **dict.fromkeys(("protein", "substitution"), pl.String()),
+        **dict.fromkeys(("probability", "lower", "upper"), pl.Float64()),
+        **dict.fromkeys(
+            ("class", "acmg", "flags", "evidence", "status", "message", "sequence_id"), pl.String()
+        ),
+    }
+)
+RESIDUES_IN_PIECE = 2048
+ROWS_IN_PIECE = 4096
+
+_LETTERS = pl.Series(list(AMINO_ACIDS))
+
+
+@dataclass(frozen=True)
+class ResultBuilder:
+    model: Model
+    threads: int
+    explain: bool
+
+    @property
+    def schema(self) -> dict[str, pl.DataType]:
+        return {**RESULT_SCHEMA, **(EXPLANATION_SCHEMA if self.explain else {})}
+
+    def answers(
+        self,
+        rows: pl.DataFrame,
+        pending: np.ndarray,
+        located: Located,
+        substitutions: Substitutions,
+    ) -> pl.DataFrame:
+        """Results for request `rows`, of which those at `pending` were looked for on a protein."""
+        scored = pending[located.fitting]
+        columns = rows.to_dict()
+        columns["sequence_id"] = _spread(located.sequence_ids, pending, rows.height)
+        if len(scored):
+            for column in self._in_pieces(substitutions, rows["flags"].gather(scored)):
+                spread = _spread(column, scored, rows.height)
+                columns[column.name] = _merged(columns.get(column.name), spread)
+        if located.refusals:
+            refused = pending[list(located.refusals)]
+            reasons = located.refusals.values()
+            for name, texts in (
+                ("status", [each.status.value for each in reasons]),
+                ("message", [each.message for each in reasons]),
+            ):
+                columns[name] = _merged(
+                    columns[name], _spread(pl.Series(texts), refused, rows.height)
+                )
+        return self._frame(columns, rows.height)
+
+    def saturation(self, residues: Residues) -> Iterator[pl.DataFrame]:
+        names = pl.Series([protein.name for protein in residues.proteins])
+        sequence_ids = pl.Series([protein.sequence_id for protein in residues.proteins])
+
+        def piece(start: int) -> pl.DataFrame:
+            own = residues.take(slice(start, start + RESIDUES_IN_PIECE))
+            substitutions = all_substitutions(own)
+            owner = own.owner[substitutions.row]
+            places = pick(_LETTERS, own.reference) + pl.Series(own.position + 1).cast(pl.String)
+            columns = scored_columns(self.model, substitutions, explain=self.explain) | {
+                "protein": pick(names, owner),
+                "substitution": pick(places, substitutions.row)
+                + pick(_LETTERS, substitutions.variant),
+                "sequence_id": pick(sequence_ids, owner),
+            }
+            return self._frame(columns, len(substitutions))
+
+        return map_in_threads(piece, range(0, len(residues), RESIDUES_IN_PIECE), self.threads)
+
+    def unresolved(self, name: str, reason: Unresolved) -> pl.DataFrame:
+        texts = {"protein": name, "status": reason.status.value, "message": reason.message}
+        return self._frame({column: pl.Series([text]) for column, text in texts.items()}, 1)
+
+    def _in_pieces(self, substitutions: Substitutions, flags: pl.Series) -> list[pl.Series]:
+        near = np.zeros(len(flags), bool)
+        if flags.null_count() < len(flags):
+            near = flags.str.contains(Flag.NEAR_SPLICE_SITE).fill_null(False).to_numpy()
+
+        def piece(start: int) -> pl.DataFrame:
+            chosen = slice(start, start + ROWS_IN_PIECE)
+            return pl.DataFrame(
+                scored_columns(
+                    self.model,
+                    substitutions.take(chosen),
+                    near_splice_site=near[chosen],
+                    explain=self.explain,
+                )
+            )
+
+        starts = range(0, len(substitutions), ROWS_IN_PIECE)
+        return pl.concat(list(map_in_threads(piece, starts, self.threads))).get_columns()
+
+    def _frame(self, columns: dict[str, pl.Series], height: int) -> pl.DataFrame:
+        """The result's own columns, empty where not given, then the carried ones."""
+        own = {
+            name: columns.pop(name) if name in columns else pl.Series(dtype=dtype).clear(height)
+            for name, dtype in self.schema.items()
+        }
+        return pl.DataFrame(own | columns)
+
+
+def _spread(values: pl.Series, rows: np.ndarray, height: int) -> pl.Series:
+    """A column with `values` at `rows`, which ascend, and nulls elsewhere."""
+    if len(rows) == height:
+        return values
+    source = np.full(height, len(values), np.uint32)
+    source[rows] = np.arange(len(rows))
+    return pick(values.extend_constant(None, 1), source).alias(values.name)
+
+
+def _merged(earlier: pl.Series | None, later: pl.Series) -> pl.Series:
+    """Where both have text, as flags may, it is joined by a comma."""
+    if earlier is None or earlier.null_count() == len(earlier):
+        return later
+    if later.null_count() == len(later):
+        return earlier
+    return (earlier + "," + later).fill_null(earlier).fill_null(later)

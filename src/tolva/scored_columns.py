@@ -1,0 +1,78 @@
+"""Turns a model's scores into the columns that users read."""
+
+import numpy as np
+import polars as pl
+
+from tolva.evidence.block import BLOCKS, ORTHOLOGS
+from tolva.evidence.residues import Substitutions
+from tolva.explain import explanation
+from tolva.features.sequence import starts_protein
+from tolva.models import acmg
+from tolva.models.model import Model
+from tolva.models.scores import Call, blocks_in, combinations
+from tolva.protein import HUMAN_TAXON
+from tolva.status import Flag, Status
+
+DECIMALS = 4
+
+_CLASSES = pl.Series([call.name.lower() for call in Call])
+_STRENGTHS = pl.Series(acmg.STRENGTHS)
+_EVIDENCE = pl.Series(
+    [",".join(["sequence", *blocks_in(each)]) for each in range(1 << len(BLOCKS))]
+)
+_STATUSES = pl.Series([Status.SCORED.value, Status.NO_ORTHOLOGS.value])
+_MESSAGES = pl.Series([None, "This model needs orthologs, and the references have none here."])
+_FLAGS = pl.Series(
+    [
+        None,
+        Flag.START_CODON.value,
+        Flag.IN_TRAINING_SET.value,
+        f"{Flag.START_CODON},{Flag.IN_TRAINING_SET}",
+    ]
+)
+
+
+def scored_columns(
+    model: Model,
+    substitutions: Substitutions,
+    *,
+    near_splice_site: np.ndarray | None = None,
+    explain: bool = False,
+) -> dict[str, pl.Series]:
+    """The columns from `probability` to `message`, and the explanation."""
+    residues, row = substitutions.residues, substitutions.row
+    scores = model.score(substitutions)
+    probability, lower, upper = (values.astype(float).round(DECIMALS) for values in scores[:3])
+    evidence = combinations(substitutions)
+    at_start = starts_protein(residues)[row]
+    declined = ~substitutions.has(ORTHOLOGS) & (ORTHOLOGS in model.manifest.requires)
+
+    strength = acmg.strengths(probability, evidence, model.manifest.acmg)
+    human = np.array([protein.taxon == HUMAN_TAXON for protein in residues.proteins], bool)
+    strength[at_start | ~human[residues.owner][row]] = 0
+    if near_splice_site is not None:
+        # A harmless amino acid change says nothing of the effect on splicing.
+        strength[near_splice_site & (strength >= acmg.FIRST_BP4)] = 0
+
+    columns = {
+        "probability": pl.Series(probability),
+        "lower": pl.Series(lower),
+        "upper": pl.Series(upper),
+        "class": pick(_CLASSES, scores.call),
+        "acmg": pick(_STRENGTHS, strength),
+        "flags": pick(_FLAGS, at_start + 2 * model.was_trained_on(substitutions)),
+        "evidence": pick(_EVIDENCE, evidence),
+        "status": pick(_STATUSES, declined),
+        "message": pick(_MESSAGES, declined),
+    }
+    if explain:
+        columns |= explanation(model, substitutions, scores.probability)
+    if declined.any():
+        kept = pl.Series(~declined)
+        for name in columns.keys() - {"flags", "evidence", "status", "message"}:
+            columns[name] = columns[name].zip_with(kept, columns[name].clear(len(kept)))
+    return columns
+
+
+def pick(choices: pl.Series, indices: np.ndarray) -> pl.Series:
+    return choices.gather(pl.Series(indices.astype(np.uint32)))
