@@ -123,6 +123,20 @@ def own_estimates(gene: Gene) -> dict[str, np.ndarray]:
     return {"model": found.omega, "counting": counted}
 
 
+def readable(genes: list[Gene], count: int) -> list[Gene]:
+    """The first genes whose query is intact."""
+    found: list[Gene] = []
+    for gene in genes:
+        if len(found) == count:
+            break
+        try:
+            align_codons(*gene)
+            found.append(gene)
+        except InputError as error:
+            print(f"Skipped: {error}")
+    return found
+
+
 def with_species(gene: Gene, count: int) -> Gene:
     others = [name for name in gene.records if name != gene.query]
     chosen = random.Random(gene.records[gene.query]).sample(others, min(count - 1, len(others)))
@@ -146,6 +160,7 @@ def report(title: str, genes: list[dict[str, np.ndarray]], first: str, second: s
     print(
         f"{title}, {first} against {second}: {len(genes)} genes, {len(ours)} sites; "
         f"Pearson {np.corrcoef(ours, theirs)[0, 1]:.3f}, "
+        f"highest ω {ours.max():.2f} and {theirs.max():.2f}, "
         f"Spearman {spearmanr(ours, theirs).statistic:.3f}, "
         f"within genes {np.median(within):.3f} (lowest {min(within):.3f}); "
         f"ratio of gene means {np.median(means[:, 0] / means[:, 1]):.2f}",
@@ -163,39 +178,36 @@ def realigned_share(genes: list[Gene]) -> float:
         )
         for name in list(given)[1:]:
             present = given[name] != MISSING
-            same += np.count_nonzero(present & (given[name] == found.get(name, MISSING)))
-            total += np.count_nonzero(present)
+            same += (present & (given[name] == found.get(name, MISSING))).sum()
+            total += present.sum()
     return same / total
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--codeml-genes", type=int, default=20)
+    parser.add_argument("--codeml-genes", type=int, default=12)
     parser.add_argument("--codeml-species", type=int, default=16)
-    parser.add_argument("--genes", type=int, default=60, help="of each set, without codeml")
+    parser.add_argument("--genes", type=int, default=25, help="of each set, without codeml")
     options = parser.parse_args()
     orthomam = read_genes(options.folder / "orthomam_226genes.tar.xz")[1::2]
     receptors = read_genes(options.folder / "mammal_gpcr_set_631genes.tar.gz")
 
     short = [gene for gene in orthomam if 300 <= len(gene.records[gene.query]) <= 750]
+    short = readable(short, options.codeml_genes)
     tree = options.folder / "orthomam_rootedtree.nhx"
-    if compared := list(beside_codeml(short[: options.codeml_genes], tree, options.codeml_species)):
+    if compared := list(beside_codeml(short, tree, options.codeml_species)):
         report("OrthoMaM", compared, "model", "codeml")
         report("OrthoMaM", compared, "counting", "codeml")
         report("OrthoMaM", compared, "counting", "model")
 
     for title, genes in (("OrthoMaM", orthomam), ("GPCRs", receptors)) if options.genes else ():
-        sample = random.Random(0).sample(genes, min(options.genes, len(genes)))
-        started, estimates = time.process_time(), []
-        for gene in sample:
-            try:
-                estimates.append(own_estimates(gene))
-            except InputError as error:
-                print(error)
+        sample = readable(random.Random(0).sample(genes, len(genes)), options.genes)
+        started = time.process_time()
+        estimates = [own_estimates(gene) for gene in sample]
         seconds = (time.process_time() - started) / len(sample)
         report(f"{title}, all species", estimates, "counting", "model")
-        print(f"{seconds:.2f} CPU-s a gene; realigned alike: {realigned_share(sample[:20]):.4f}")
+        print(f"{seconds:.2f} CPU-s a gene; realigned alike: {realigned_share(sample[:10]):.4f}")
 
 
 if __name__ == "__main__":

@@ -41,11 +41,11 @@ def align_codons(records: Mapping[str, str], query: str) -> tuple[str, dict[str,
     aligned = {}
     for name, coding in codings.items():
         if columns:
-            pairs = np.intersect1d(columns[query], columns[name], return_indices=True)[1:]
+            _, at, source = np.intersect1d(columns[query], columns[name], return_indices=True)
         else:
-            pairs = _aligned_positions(own, coding)
+            at, source = _aligned_positions(own, coding)
         codons = np.full(len(own.protein), MISSING, np.uint8)
-        codons[pairs[0]] = encode_codons(bases[name][coding.start : coding.end])[pairs[1]]
+        codons[at] = encode_codons(bases[name][coding.start : coding.end])[source]
         if name == query or _resembles(codons, own.protein):
             aligned[name] = codons
         else:

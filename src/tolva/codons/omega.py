@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import gammainc, logsumexp, softmax
+from threadpoolctl import threadpool_limits
 
 from tolva.codons.likelihood import CodonModel, base_frequencies
 from tolva.codons.tree import Branch, build_tree
@@ -15,11 +16,13 @@ _SHAPE_BOUNDS = (0.05, 20.0)
 
 def site_omega(codons: np.ndarray) -> np.ndarray:
     """The posterior mean of ω in each column of `codons` (sequences x sites)."""
-    tree = build_tree(codons)
-    frequencies = base_frequencies(codons)
-    scale, kappa = _fit_scale_and_kappa(codons, tree, frequencies)
-    logs = CodonModel(frequencies, kappa, _GRID).log_likelihoods(codons, tree, scale)
-    return (_GRID @ softmax(_joint_logs(logs), axis=0)).astype(np.float32)
+    # On matrices this small, threads spend their time waiting for each other.
+    with threadpool_limits(1, "blas"):
+        tree = build_tree(codons)
+        frequencies = base_frequencies(codons)
+        scale, kappa = _fit_scale_and_kappa(codons, tree, frequencies)
+        logs = CodonModel(frequencies, kappa, _GRID).log_likelihoods(codons, tree, scale)
+        return (_GRID @ softmax(_joint_logs(logs), axis=0)).astype(np.float32)
 
 
 def _fit_scale_and_kappa(
