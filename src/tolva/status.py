@@ -17,6 +17,7 @@ class Status(StrEnum):
     REFERENCE_MISMATCH = "reference_mismatch"
     # The change against its genome
     UNKNOWN_CONTIG = "unknown_contig"
+    BROKEN_TRANSCRIPT = "broken_transcript"
     # The model
     NO_ORTHOLOGS = "no_orthologs"
 
@@ -25,3 +26,8 @@ class Flag(StrEnum):
     START_CODON = "start_codon"
     IN_TRAINING_SET = "in_training_set"
     NEAR_SPLICE_SITE = "near_splice_site"
+    SHARED_CODON = "shared_codon"
+    COMBINED_CODON = "combined_codon"
+    ALT_IS_ANCESTRAL = "alt_is_ancestral"
+    PARTIAL_CDS = "partial_cds"
+    OTHER_TRANSCRIPT_VERSION = "other_transcript_version"
