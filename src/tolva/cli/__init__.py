@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from tolva import __version__
-from tolva.cli import console
+from tolva.cli import console, reference
 from tolva.cli.evaluate import evaluate
 from tolva.cli.predict import predict
 from tolva.cli.scan import scan
@@ -25,6 +25,7 @@ app = typer.Typer(
 # Commands, in the order that help lists them.
 app.command()(predict)
 app.command()(scan)
+app.add_typer(reference.app, name="reference")
 app.command()(evaluate)
 
 

@@ -1,0 +1,73 @@
+"""Protein FASTA from UniProt, Ensembl, NCBI or a lab; the header gives gene, symbol and species."""
+
+import logging
+import re
+from pathlib import Path
+
+from tolva.errors import InputError
+from tolva.inputs.fasta import read_records
+from tolva.inputs.fasta_headers import primary_name, taxon_in
+from tolva.inputs.proteins import MAXIMUM_LENGTH, clean_sequence
+from tolva.reference.identifiers import accession_of, key_of
+from tolva.reference.tables import NameKind, Rank
+from tolva.reference.writer import Writer
+
+logger = logging.getLogger(__name__)
+
+_TAG = re.compile(r"[\s\[](GN|gene|transcript|gene_symbol|locus_tag|locus)[:=]([^\s\],;]+)")
+_SPECIES = re.compile(r" OS=(.+?) OX=")
+# Names that hold their gene: Arabidopsis loci, and the transcripts of gene predictors.
+_GENE_IN_NAME = re.compile(r"(AT[1-5CM]G\d{5}(?=\.\d+$)|.+(?=\.t\d+$))", re.IGNORECASE)
+
+
+def add_proteins(path: Path, writer: Writer) -> None:
+    seen: set[tuple[str, int | None]] = set()
+    left_out: list[InputError] = []
+    for header, text in read_records(path, longest=2 * MAXIMUM_LENGTH):
+        name, taxon = primary_name(header), taxon_in(header)
+        if not name:
+            raise InputError(f"{path}: a sequence has no name. Write one after its >.")
+        try:
+            sequence = clean_sequence(text, name)
+        except InputError as error:
+            left_out.append(error)
+            continue
+        key = key_of(name)
+        if (key, taxon) in seen:
+            _check_repeat(path, name, sequence, writer)
+            continue
+        seen.add((key, taxon))
+        if taxon and (species := _SPECIES.search(header)):
+            writer.species(species[1], taxon)
+        tags = dict(_TAG.findall(header))
+        symbol = tags.get("gene_symbol") or tags.get("GN")
+        gene = accession_of(key) or _gene_of(name, tags)
+        rank = Rank.CANONICAL if gene == key else Rank.OTHER
+        writer.protein(name, sequence, gene=gene, taxon=taxon, symbol=symbol, rank=rank)
+        if "transcript" in tags:
+            writer.name(tags["transcript"], NameKind.SEQUENCE, gene, protein=name, taxon=taxon)
+        if (f"gene {gene}", taxon) not in seen and (symbol or key_of(gene) != key):
+            seen.add((f"gene {gene}", taxon))
+            if not accession_of(key):
+                writer.name(gene, NameKind.GENE, gene, taxon=taxon)
+            if symbol:
+                writer.name(symbol, NameKind.SYMBOL, gene, taxon=taxon)
+    if left_out and not seen:
+        raise InputError(f"{path}: {left_out[0]}")
+    if left_out:
+        logger.warning("%s: left out %d records. The first: %s", path, len(left_out), left_out[0])
+
+
+def _gene_of(name: str, tags: dict[str, str]) -> str:
+    implied = _GENE_IN_NAME.match(name)
+    stated = tags.get("locus_tag") or tags.get("gene") or tags.get("locus")
+    return stated or (implied[1] if implied else name)
+
+
+def _check_repeat(path: Path, name: str, sequence: str, writer: Writer) -> None:
+    query = "SELECT 1 FROM proteins WHERE key = ? AND sequence = ?"
+    if not writer.rows(query, key_of(name), sequence).fetchone():
+        raise InputError(
+            f"{path}: {name} names two different sequences (letter case and versions do not "
+            "count). Give each a name of its own."
+        )
