@@ -11,6 +11,7 @@ from tolva.pairwise import shared_words
 from tolva.protein import Protein
 from tolva.reference.catalog import damaged
 from tolva.reference.entries import annotation_keys, split_entry
+from tolva.reference.identifiers import accession_of
 from tolva.reference.lookup import UniProtLookup
 from tolva.reference.orthologs import Orthologs
 from tolva.reference.sites import Site, project_sites
@@ -79,7 +80,8 @@ class Annotations:
         """The rows under the closest of the entry's keys that has any; the key comes first."""
         query = f"SELECT taxon, key, {columns} FROM {table} WHERE key"
         key, taxon = split_entry(entry)
-        rows = tables.rows(f"{query} = ?", key)
+        # An accession's range takes in its isoforms.
+        rows = tables.rows(f"{query} BETWEEN ? AND ?", key, f"{key}." if key == entry else key)
         if direct := [row[1:] for row in rows if may_be_same(row[0], taxon)]:
             return direct
         if key == entry and table in tables.reference.manifest.by_accession:
@@ -123,23 +125,17 @@ class Annotations:
             for key, own, sites in self._filed(tables, "sites", "sequence, sites", entry):
                 beside = (protein.sequence for protein in tables.proteins("key", key))
                 own = own or next(beside, None) or self._sequence_named(key, entry)
-                yield own or sequence, _parsed_sites(sites)
+                if own or not _is_isoform(key):
+                    yield own or sequence, _parsed_sites(sites)
 
     def _sequence_named(self, key: str, entry: str) -> str | None:
         """The sequence that a table's positions are on, where the table gave only a name."""
         own_key, taxon = split_entry(entry)
         named = (name.protein for name in self._shelf.names("key", key) if name.protein)
-        protein = (
-            self._shelf.protein(key, taxon)
-            or self._shelf.protein(next(named, ""), taxon)
-            or max(
-                self._shelf.isoforms(own.gene, taxon)
-                if (own := self._shelf.protein(own_key, taxon))
-                else (),
-                key=lambda isoform: (isoform.rank, len(isoform.sequence)),
-                default=None,
-            )
-        )
+        protein = self._shelf.protein(key, taxon) or self._shelf.protein(next(named, ""), taxon)
+        if not protein and not _is_isoform(key) and (own := self._shelf.protein(own_key, taxon)):
+            isoforms = self._shelf.isoforms(own.gene, taxon)
+            protein = max(isoforms, key=lambda isoform: (isoform.rank, len(isoform.sequence)))
         return protein.sequence if protein else None
 
     @cached_property
@@ -167,6 +163,10 @@ class Annotations:
                 shared = len({row[3] for row in chosen}) == 1
                 return (tables, *chosen[0][2:]) if shared else None
         return None
+
+
+def _is_isoform(key: str) -> bool:
+    return accession_of(key) not in (None, key)
 
 
 def _parsed_sites(stored: str) -> list[Site]:

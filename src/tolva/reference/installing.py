@@ -107,7 +107,7 @@ def _state_needs(plans: list[Plan], home: Home) -> None:
     needed = sum(plan.installed_size for plan in plans) + max(plan.download_size for plan in plans)
     existing = next(path for path in (home.references, *home.references.parents) if path.exists())
     free = shutil.disk_usage(existing).free
-    needs = f"This needs about {readable_size(needed)} in {home.root}, where {readable_size(free)} is free."
+    needs = f"This needs about {readable_size(needed)}; {home.root} has {readable_size(free)} free."
     if needed - kept > free:
         raise SetupError(f"{needs} Make room, install fewer, or choose another --home.")
     logger.info(needs)

@@ -126,7 +126,7 @@ class Writer:
         return [
             kind
             for kind in ("go", "sites", "orthologs")
-            if all(accession_of(key) == key for (key,) in self.rows(f"SELECT key FROM {kind}"))
+            if all(accession_of(key) for (key,) in self.rows(f"SELECT key FROM {kind}"))
         ]
 
     def rows(self, query: str, *values: object) -> sqlite3.Cursor:

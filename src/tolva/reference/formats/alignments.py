@@ -111,7 +111,7 @@ def add_synonymous(path: Path, writer: Writer) -> None:
                 or listed.count(",") + 1 != length
             ):
                 raise InputError(
-                    f"{path}, line {number}: {name} needs one count for each of its {length} residues."
+                    f"{path}, line {number}: {name} needs a count for each of {length} residues."
                 )
             counts = np.fromstring(listed, COUNT_TYPE, sep=",").tobytes()
             changed = hashlib.sha256(fingerprint.encode() + counts).hexdigest()[:32]

@@ -20,9 +20,15 @@ from tolva.reference.writer import Writer
 
 HEADER = re.compile(r"(\S+)_([A-Za-z]+)(\d+)_(\d+)_(\d+) \d+ \d \d")
 # Assembly names without their version number.
-MAMMALS = frozenset(
-    ["hg", "panTro", "panPan", "gorGor", "ponAbe", "nomLeu", "rheMac", "macFas", "papAnu", "papHam", "chlSab", "nasLar", "rhiRox", "calJac", "saiBol", "tarSyr", "micMur", "otoGar", "tupChi", "tupBel", "speTri", "jacJac", "micOch", "criGri", "mesAur", "mm", "rn", "dipOrd", "hetGla", "cavPor", "chiLan", "octDeg", "oryCun", "ochPri", "susScr", "vicPac", "camFer", "turTru", "orcOrc", "panHod", "bosTau", "oviAri", "capHir", "equCab", "cerSim", "felCat", "canFam", "musFur", "ailMel", "odoRosDiv", "lepWed", "pteAle", "pteVam", "myoDav", "myoLuc", "eptFus", "eriEur", "sorAra", "conCri", "loxAfr", "proCap", "eleEdw", "triMan", "chrAsi", "echTel", "oryAfe", "dasNov", "choHof", "monDom", "sarHar", "macEug", "ornAna"]
-)
+_MAMMAL_NAMES = """
+    hg panTro panPan gorGor ponAbe nomLeu rheMac macFas papAnu papHam chlSab nasLar rhiRox
+    calJac saiBol tarSyr micMur otoGar tupChi tupBel speTri jacJac micOch criGri mesAur mm rn
+    dipOrd hetGla cavPor chiLan octDeg oryCun ochPri susScr vicPac camFer turTru orcOrc panHod
+    bosTau oviAri capHir equCab cerSim felCat canFam musFur ailMel odoRosDiv lepWed pteAle
+    pteVam myoDav myoLuc eptFus eriEur sorAra conCri loxAfr proCap eleEdw triMan chrAsi echTel
+    oryAfe dasNov choHof monDom sarHar macEug ornAna
+"""
+MAMMALS = frozenset(_MAMMAL_NAMES.split())
 _LETTERS = np.frombuffer(f"{AMINO_ACIDS}XX".encode(), np.uint8)
 
 
