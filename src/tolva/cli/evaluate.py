@@ -8,7 +8,6 @@ from typer import Argument, Option
 from tolva.cli import options
 from tolva.cli.console import progress_on_stderr
 from tolva.errors import UsageError
-from tolva.home import Home
 
 
 def evaluate(
@@ -50,12 +49,18 @@ def evaluate(
     """
     from tolva.evaluation import jobs
     from tolva.inputs.proteins import read_proteins
-    from tolva.outputs.write import check_output, is_standard_output, write_results
+    from tolva.outputs.write import (
+        check_output,
+        is_standard_output,
+        refuse_overwriting,
+        write_results,
+    )
     from tolva.predictor import Predictor
 
     if scans and (peers or split):
         raise UsageError("--peers and --split are for labels; they do not go with --scans.")
     check_output(output)
+    refuse_overwriting([output], [labels, peers, scans, *(fasta or [])])
     proteins = read_proteins(fasta or [])
     with progress_on_stderr() as progress:
         predictor = Predictor(
@@ -69,9 +74,7 @@ def evaluate(
             progress=progress,
         )
         if scans:
-            done = jobs.evaluate_scans(
-                predictor, labels, scans, proteins, Home.locate(home), threads
-            )
+            done = jobs.evaluate_scans(predictor, labels, scans, proteins)
         else:
             done = jobs.evaluate_labels(predictor, labels, proteins, split=split, peers=peers)
     if output:

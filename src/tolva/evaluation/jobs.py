@@ -12,12 +12,12 @@ from tolva.evaluation.resampling import RESAMPLES
 from tolva.evaluation.scans import correlate, near_training
 from tolva.evaluation.selection import choose_split, count_overlap, training_sequences
 from tolva.evaluation.text import report_as_text, scans_as_text
-from tolva.home import Home
 from tolva.inputs.labels import read_labels
 from tolva.inputs.proteins import ProteinSet, read_proteins
 from tolva.inputs.requests import REQUEST_SCHEMA, Requests
 from tolva.inputs.scores import read_assays, read_peers, read_scan_scores
 from tolva.outputs.summary import Tally
+from tolva.protein import Protein
 
 if TYPE_CHECKING:
     from tolva.predictor import Predictor
@@ -42,7 +42,13 @@ def evaluate_labels(
     kept = [name for name in ("label", "group", "family") if name in rows]
     results, counts = _score(predictor, rows.select(*REQUEST_SCHEMA, *kept), proteins)
     model = predictor.model
-    overlap = count_overlap(results, proteins, model.training_families, model.training_digests)
+    names = results.drop_nulls("probability")["protein"].unique(maintain_order=True)
+    trained_on = [
+        name
+        for name, protein in predictor.locator.resolve(names, proteins).items()
+        if isinstance(protein, Protein) and protein.digest in model.training_digests
+    ]
+    overlap = count_overlap(results, trained_on, model.training_families)
     report = evaluate(results, peers=peer_scores)
     facts = {
         "split": split,
@@ -59,15 +65,13 @@ def evaluate_scans(
     scores: Path,
     assays: Path,
     candidates: ProteinSet,
-    home: Home,
-    threads: int | None = None,
 ) -> Evaluation:
     """Those `candidates` that the model was trained on decide which assays are near training."""
     table, rows = read_assays(assays), read_scan_scores(scores)
     proteins = read_proteins(dict(table.select("assay", pl.col("sequence").fill_null("")).rows()))
     if candidates:
         training = training_sequences(candidates, predictor.model.training_digests)
-        near = near_training(proteins.sequences, training, home, threads)
+        near = near_training(proteins.sequences, training, predictor.home, predictor.threads)
         table = table.with_columns(near_training=pl.col("assay").is_in(list(near)))
     # The table of assays chooses which of the scores count.
     rows = rows.filter(pl.col("protein").is_in(list(proteins.sequences)))

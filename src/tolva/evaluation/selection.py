@@ -8,7 +8,6 @@ import polars as pl
 from tolva.errors import UsageError
 from tolva.inputs.proteins import ProteinSet
 from tolva.protein import digest_of
-from tolva.status import Flag
 
 EVERY_SPLIT = "all"
 
@@ -30,20 +29,10 @@ def choose_split(labels: pl.DataFrame, split: str | None) -> tuple[pl.DataFrame,
 
 
 def count_overlap(
-    results: pl.DataFrame,
-    proteins: ProteinSet,
-    families: Collection[str],
-    digests: Collection[str],
+    results: pl.DataFrame, trained_on: Collection[str], families: Collection[str]
 ) -> int:
-    """How many scored rows share a family or a sequence with the training set; warns of them."""
-    names = results["protein"].cast(pl.String)
-    trained_on = [
-        name
-        for name in names.drop_nulls().unique()
-        if (primary := proteins.find(name)) and digest_of(proteins.sequences[primary]) in digests
-    ]
-    seen = names.is_in(trained_on)
-    seen |= results["flags"].cast(pl.String).str.contains(Flag.IN_TRAINING_SET)
+    """How many scored rows are of a protein or a family that was trained on; warns of them."""
+    seen = results["protein"].cast(pl.String).is_in(list(trained_on))
     if "family" in results:
         seen |= results["family"].is_in(list(families))
     overlap = int((seen & results["probability"].is_not_null()).sum())

@@ -12,6 +12,7 @@ from tolva.inputs.header_row import distinct_names, with_header
 from tolva.inputs.id_lists import is_id_list, parse_id_list
 from tolva.inputs.layout import Layout, find_layout
 from tolva.inputs.notation import WITH_PROTEIN, parse_change, parse_changes, split_protein
+from tolva.inputs.positions import position_digits
 from tolva.inputs.requests import REQUEST_SCHEMA, Requests
 from tolva.inputs.sheet import is_workbook, sheet_from_bytes, sheet_from_text
 from tolva.inputs.text import decode, name_of, read_bytes
@@ -20,6 +21,8 @@ from tolva.status import Status
 RESULT_COLUMNS = {
     *REQUEST_SCHEMA,
     *("probability", "lower", "upper", "class", "acmg", "evidence", "sequence_id"),
+    *("homolog_residues", "ortholog_residues", "sites"),
+    *(f"effect_{block}" for block in ("language_model", "homologs", "orthologs", "go", "sites")),
 }
 CARRIED_PREFIX = "input_"
 """Put before the name of a user's column that a result column has too."""
@@ -91,7 +94,7 @@ def _text(column: str) -> pl.Expr:
 
 def _change_text(layout: Layout) -> pl.Expr:
     def position(column: str) -> pl.Expr:
-        return _text(column).str.replace(r"(?:[.,]0{1,2}|/[0-9]+)$", "")
+        return position_digits(_text(column))
 
     match layout.change:
         case (change,):
@@ -143,7 +146,11 @@ def _split_proteins(proteins: pl.Series | None, changes: pl.Series) -> pl.DataFr
         usable &= ~inner_protein.str.contains(r"^[A-Z][0-9]+[A-Z]$").fill_null(False)
     return rows.select(
         protein=pl.when(usable).then(inner_protein).otherwise(protein),
-        change=pl.when(usable).then(inner_change).otherwise(change),
+        change=pl.when(usable)
+        .then(inner_change)
+        .when(protein.str.contains(":[0-9]+$") & change.str.contains("^[ACGT]+>[ACGT]+$"))
+        .then(protein + " " + change)  # a place in a genome, cut in two at its space
+        .otherwise(change),
     )
 
 

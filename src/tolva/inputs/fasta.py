@@ -16,7 +16,9 @@ class Record(NamedTuple):
 
 def read_records(path: Path | str, *, longest: int | None = None) -> Iterator[Record]:
     """Reading stops with an InputError as soon as a sequence grows past `longest`."""
-    with open_text(path) as lines:
+    with open_text(path) as text:
+        # A file with no line break is met in pieces, not read whole.
+        lines = iter(lambda: text.readline(4 * longest), "") if longest else text
         yield from parse_records(lines, name_of(path), longest=longest)
 
 
@@ -41,7 +43,7 @@ def parse_records(
             )
         else:
             pieces.append("".join(line.split()))
-            length += len(pieces[-1])
+            length += len(pieces[-1].rstrip("*."))
             if longest is not None and length > longest:
                 raise InputError(
                     f"{name}: {header[:40]} is longer than the limit of {longest:,} residues. "

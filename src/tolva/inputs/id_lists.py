@@ -13,6 +13,7 @@ from tolva.errors import InputError
 from tolva.inputs.fasta_headers import primary_name
 from tolva.inputs.notation import looks_like_change
 from tolva.inputs.proteins import parse_proteins
+from tolva.inputs.sheet import check_size
 
 _SEQUENCE_START = re.compile(r"[A-Za-z]{10,}\*?")
 _SEQUENCE_LINE = re.compile(r"[A-Za-z]*\*?")
@@ -25,13 +26,14 @@ def is_id_list(text: str) -> bool:
 
 def parse_id_list(text: str, name: str) -> tuple[pl.DataFrame, dict[str, str]]:
     """A frame of `protein` and `substitution` as written, and the sequences given."""
+    check_size(text.count("\n"), 1, name)
     rows: list[tuple[str | None, str]] = []
     fasta: list[str] = []
     protein: str | None = None
     state = "title"
     for line in text.splitlines():
         line = line.strip().strip(",;")
-        if not line or line.startswith("#"):
+        if not line or line.startswith(("#", "```")):
             continue
         if line.startswith(">"):
             protein, state = primary_name(line[1:].strip()) or None, "named"

@@ -62,7 +62,7 @@ def read_labels(source: Path | str | pl.DataFrame) -> pl.DataFrame:
 
 
 def _key(word: str) -> str:
-    number = re.fullmatch(r"\+?(-?[0-9]+)(?:[.,]0+)?", word.strip())
+    number = re.fullmatch(r"\+?(-?[0-9]+)(?:[.,]0+)?(?:E\+00)?", word.strip())
     return number[1] if number else word if re.search("[0-9]", word) else key_of(word)
 
 

@@ -8,10 +8,12 @@ import polars as pl
 
 from tolva.errors import InputError
 from tolva.inputs import column_names as names
-from tolva.inputs.header_row import is_position, is_residue
+from tolva.inputs.header_row import is_residue
 from tolva.inputs.notation import looks_like_change, parse_change, split_protein
+from tolva.inputs.positions import is_position
 
 _SAMPLED_CELLS = 100
+_SAMPLED_LENGTH = 200
 _ACCESSION = re.compile(
     r"(?:[OPQ][0-9][A-Z0-9]{3}[0-9]|[A-NR-Z][0-9](?:[A-Z][A-Z0-9]{2}[0-9]){1,2})(?:-[0-9]+)?"
     r"|(?:ENS[A-Z]*|[NXYW]P_)[0-9.]+",
@@ -51,7 +53,9 @@ class _Sample:
         if column not in self._cells:
             filled = self.table[column].drop_nulls()
             spread = filled.gather_every(len(filled) // _SAMPLED_CELLS + 1)
-            self._cells[column] = spread.cast(pl.String).str.strip_chars().to_list()
+            self._cells[column] = (
+                spread.cast(pl.String).str.strip_chars().str.head(_SAMPLED_LENGTH).to_list()
+            )
         return self._cells[column]
 
     def share(self, column: str, fits: Callable[[str], object]) -> float:
@@ -75,7 +79,7 @@ def _named_parts(sample: _Sample) -> tuple[str, ...]:
     def first(known: list[str], fits: Callable[[str], object]) -> list[str]:
         return sample.named([name for name in known if name not in genomic], fits)[:1]
 
-    position = first(names.POSITION, lambda cell: is_position(cell.partition("/")[0]))
+    position = first(names.POSITION, is_position) or first(names.POSITION, bool)
     both = first(names.BOTH_RESIDUES, lambda cell: "/" in cell)
     old = first([*names.REFERENCE, "residue"], is_residue)
     new = first(names.ALTERNATE, is_residue)

@@ -36,9 +36,11 @@ _STARTS_AS_CHANGE = re.compile(_CHANGE, re.IGNORECASE)
 _WITH_PROTEIN = re.compile(WITH_PROTEIN)
 _SUBSTITUTION = re.compile(rf"({_RESIDUE})([0-9]+)(?:-?>|→|DELINS)?({_RESIDUE}|[=?])")
 _SEVERAL = re.compile(rf"{_RESIDUE}[0-9]+{_RESIDUE}[;:,/+&|]*{_RESIDUE}(?:[0-9]|$|[,/])")
+_ESCAPED_SYNONYMOUS = re.compile(rf"{_RESIDUE}[1-9][0-9]*%3D")  # as VEP writes `=`
 _FRAMESHIFT = re.compile(rf"{_RESIDUE}[0-9]+{_RESIDUE}?FS")
 _INDEL = re.compile(rf"{_RESIDUE}[0-9]+(?:{_OTHER_EFFECT}|-$)")
 _NUCLEOTIDES = re.compile(r"(?:^|:)[CGMNR]\.[-*0-9]|[ACGT]>[ACGT]|^RS[0-9]|[-:][ACGT]+[-:/][ACGT]")
+_SYNONYMOUS = Status.NOT_MISSENSE, "The change is synonymous: the amino acid stays the same."
 
 
 class Change(NamedTuple):
@@ -62,7 +64,7 @@ def parse_change(text: str | None) -> Change:
     if not text or not text.strip():
         return Change(None, Status.UNREADABLE.value, "The row gives no change.")
     bare = re.sub(r"[\s()]", "", text[:_LONGEST_CHANGE]).removeprefix("p.").removeprefix("P.")
-    bare = bare.strip("[]").upper().replace("%3D", "=")
+    bare = bare.strip("[]").upper()
     single = _SUBSTITUTION.fullmatch(bare)
     # Spaces may stand between the parts, but not inside the position or a second change.
     if single and len(text) <= _LONGEST_CHANGE and len(re.findall("[0-9]+", text)) == 1:
@@ -111,7 +113,7 @@ def _fault_of(old: str, position: str, new: str) -> tuple[Status, str] | None:
     if not 0 < len(position) <= MAXIMUM_DIGITS:
         return Status.POSITION_OUT_OF_RANGE, "No protein has this position; the first is 1."
     if old == new:
-        return Status.NOT_MISSENSE, "The change is synonymous: the amino acid stays the same."
+        return _SYNONYMOUS
     if old == "*":
         return Status.NOT_MISSENSE, "The loss of a stop codon is not a substitution."
     if new in "*X":
@@ -124,6 +126,8 @@ def _fault_of(old: str, position: str, new: str) -> tuple[Status, str] | None:
 
 
 def _other_kind(bare: str) -> tuple[Status, str]:
+    if _ESCAPED_SYNONYMOUS.fullmatch(bare):
+        return _SYNONYMOUS
     if _FRAMESHIFT.match(bare):
         return Status.NOT_MISSENSE, "A frameshift is not a substitution."
     if _INDEL.match(bare):

@@ -14,8 +14,6 @@ from tolva.inputs.fasta_headers import aliases_in, primary_name, taxon_in
 from tolva.inputs.text import name_of
 
 MAXIMUM_LENGTH = 100_000
-# Stops reading a genome early, yet leaves room for the gaps and numbers that cleaning removes.
-_LONGEST_RECORD = 2 * MAXIMUM_LENGTH
 _SHORTEST_RECOGNISED_DNA = 15
 _BIOMART_PLACEHOLDER = "SEQUENCEUNAVAILABLE"
 _VERSIONED = re.compile(r"(ENS[A-Z]*[0-9]+|[A-Z]{2}_[0-9]+)\.[0-9]+")
@@ -99,7 +97,7 @@ def read_proteins(sources: Iterable[Path | str] | Path | str | Mapping[str, str]
             proteins._add(name, Record(name, "".join(str(sequence).split())), "sequences")
         return proteins
     for path in [sources] if isinstance(sources, str | os.PathLike) else sources:
-        proteins._add_file(read_records(path, longest=_LONGEST_RECORD), name_of(path))
+        proteins._add_file(read_records(path, longest=MAXIMUM_LENGTH), name_of(path))
     return proteins
 
 
@@ -108,7 +106,7 @@ def parse_proteins(text: str, source: str = "the pasted sequences") -> ProteinSe
     lines = text.removeprefix("\ufeff").splitlines()
     proteins = ProteinSet()
     named = lines if ">" in text else [">protein", *lines]
-    proteins._add_file(parse_records(named, source, longest=_LONGEST_RECORD), source)
+    proteins._add_file(parse_records(named, source, longest=MAXIMUM_LENGTH), source)
     return proteins
 
 

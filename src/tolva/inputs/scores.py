@@ -100,6 +100,7 @@ def _calls(column: pl.Series, path: Path) -> pl.Series:
     wrong = column.filter(~words.is_in(list(_CALLS)))
     if len(wrong):
         raise InputError(
-            f"{path}: {wrong[0][:40]!r} under `{column.name}` is not pathogenic, neutral or unknown."
+            f"{path}: {wrong[0][:40]!r} under `{column.name}` is not pathogenic, neutral or "
+            "unknown."
         )
     return words.replace_strict(_CALLS, default=None, return_dtype=pl.String)

@@ -16,6 +16,7 @@ import polars as pl
 from tolva.errors import InputError
 from tolva.inputs.text import decode, name_of, read_bytes
 
+MAXIMUM_ROWS = 10_000_000
 MAXIMUM_COLUMNS = 2_000
 MAXIMUM_CELLS = 100_000_000
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -49,10 +50,13 @@ def sheet_from_text(text: str, name: str) -> pl.DataFrame:
     if separator == " ":
         text = pl.Series([text]).str.replace_all(r"[^\S\n]+", " ").item()
         text = text.replace("\n ", "\n").replace(" \n", "\n").strip()
+    # Counted before the split, which needs many times the memory.
+    lines = text.count("\n", 0, -1) + 1
+    check_size(lines, text.count(separator) // lines + 1, name)
     rows = _split(text, separator, name)
     lengths = rows.list.len().to_numpy()
     width = int(lengths.max(initial=1))
-    _check_size(len(rows), width, name)
+    check_size(min(len(rows), lines), width, name)
     return _tidy(
         pl.DataFrame(
             {f"column_{at + 1}": rows.list.get(at, null_on_oob=True) for at in range(width)}
@@ -113,7 +117,7 @@ def _read_workbook(content: bytes, name: str) -> pl.DataFrame:
         if not filled:
             return pl.DataFrame(schema={"column_1": pl.String})
         largest = max(filled, key=lambda sheet: sheet.height)
-        _check_size(largest.height, largest.width, name)
+        check_size(largest.height, largest.width, name)
         if len(filled) > 1:
             logger.warning("%s has several sheets; only %r is read.", name, largest.name)
         cells = largest.to_polars()
@@ -125,12 +129,12 @@ def _read_workbook(content: bytes, name: str) -> pl.DataFrame:
     return cells.select(pl.nth(at).alias(f"column_{at + 1}") for at in range(cells.width))
 
 
-def _check_size(height: int, width: int, name: str) -> None:
-    if width > MAXIMUM_COLUMNS or height * width > MAXIMUM_CELLS:
+def check_size(height: int, width: int, name: str) -> None:
+    if height > MAXIMUM_ROWS or width > MAXIMUM_COLUMNS or height * width > MAXIMUM_CELLS:
         raise InputError(
             f"{name} has {height:,} rows of up to {width:,} cells; the limits are "
-            f"{MAXIMUM_COLUMNS:,} columns and {MAXIMUM_CELLS:,} cells. Write one change a row, "
-            "and split the file if it is still too large."
+            f"{MAXIMUM_ROWS:,} rows, {MAXIMUM_COLUMNS:,} columns and {MAXIMUM_CELLS:,} cells. "
+            "Write one change a row, and split the file if it is still too large."
         )
 
 

@@ -51,7 +51,10 @@ def write_parquet(
             if not _hand_over(None, waiting, writing):
                 with suppress(Full):  # releases a reader that outlived the failed writer
                     waiting.put_nowait(None)
-        writing.result()
+        try:
+            writing.result()
+        except pl.exceptions.ComputeError as error:  # how Polars reports a full disk
+            raise OSError(f"The Parquet output could not be written: {error}") from error
 
 
 def _as_text(frame: pl.DataFrame) -> pl.DataFrame:

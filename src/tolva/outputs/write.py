@@ -38,6 +38,7 @@ FORMATS = {
     ".csv": Format("tolva.outputs.delimited:write_csv", holds_metadata=False, can_be_gzipped=True),
     ".json": Format("tolva.outputs.json_rows:write_json", can_be_gzipped=True),
     ".parquet": Format("tolva.outputs.parquet:write_parquet"),
+    ".vcf": Format("tolva.outputs.vcf:write_vcf"),
 }
 
 
@@ -58,6 +59,15 @@ def check_writable(path: Path) -> None:
         raise UsageError(f"{path} cannot be written: there is no folder {path.parent}.")
     if not os.access(folder, os.W_OK | os.X_OK) or (path.exists() and not os.access(path, os.W_OK)):
         raise UsageError(f"{path} cannot be written: it or its folder is read-only.")
+
+
+def refuse_overwriting(outputs: Iterable[Path | None], inputs: Iterable[str | Path | None]) -> None:
+    # os.path, because inline text may be too long to be a path.
+    taken = {Path(path).resolve() for path in inputs if path and os.path.isfile(path)}  # noqa: PTH113
+    for output in filter(None, outputs):
+        if output.resolve() in taken:
+            raise UsageError(f"{output} is also an input or another output. Choose a new name.")
+        taken.add(output.resolve())
 
 
 def write_results(
