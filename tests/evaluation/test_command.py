@@ -50,3 +50,8 @@ def test_the_labels_are_never_overwritten(tolva, tmp_path):
     (tmp_path / "a.csv").write_text("p,A2S,1\n")
     assert tolva("evaluate", tmp_path / "a.csv", "-o", tmp_path / "a.csv").status == 2
     assert (tmp_path / "a.csv").read_text() == "p,A2S,1\n"
+
+
+def test_only_tables_can_hold_an_evaluation(tolva, tmp_path):
+    run = tolva("evaluate", tmp_path / "a.csv", "-o", tmp_path / "a.vcf")
+    assert (run.status, "is a table" in run.err) == (2, True)

@@ -13,7 +13,7 @@ from tolva.explain import EXPLANATION_SCHEMA
 from tolva.inputs import sheet, text
 from tolva.inputs.changes import RESULT_COLUMNS, parse_inline, parse_text, read_changes
 from tolva.inputs.requests import REQUEST_SCHEMA
-from tolva.results import COLUMNS
+from tolva.results import RESULT_SCHEMA
 
 CLEAN = [("Q06187", "R28C", None), ("P04637", "A1175G", None)]
 SAVED = {
@@ -123,7 +123,7 @@ def test_list_may_carry_its_sequence():
 
 
 def test_every_result_column_is_reserved():
-    assert {*COLUMNS, *EXPLANATION_SCHEMA} <= RESULT_COLUMNS
+    assert {*RESULT_SCHEMA, *EXPLANATION_SCHEMA} <= RESULT_COLUMNS
 
 
 def test_carried_columns_keep_their_type_and_avoid_result_names():

@@ -50,7 +50,7 @@ def evaluate(
     from tolva.evaluation import jobs
     from tolva.inputs.proteins import read_proteins
     from tolva.outputs.write import (
-        check_output,
+        check_table_output,
         is_standard_output,
         refuse_overwriting,
         write_results,
@@ -59,7 +59,7 @@ def evaluate(
 
     if scans and (peers or split):
         raise UsageError("--peers and --split are for labels; they do not go with --scans.")
-    check_output(output)
+    check_table_output(output)
     refuse_overwriting([output], [labels, peers, scans, *(fasta or [])])
     proteins = read_proteins(fasta or [])
     with progress_on_stderr() as progress:

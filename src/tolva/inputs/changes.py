@@ -94,7 +94,7 @@ def _text(column: str) -> pl.Expr:
 
 def _change_text(layout: Layout) -> pl.Expr:
     def position(column: str) -> pl.Expr:
-        return position_digits(_text(column))
+        return _text(column).map_batches(position_digits, pl.String)
 
     match layout.change:
         case (change,):

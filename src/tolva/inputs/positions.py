@@ -17,8 +17,14 @@ def is_position(cell: str) -> bool:
     return bool(re.match(_WHOLE, cell) or re.match(_GROUPED, cell))
 
 
-def position_digits(cells: pl.Expr) -> pl.Expr:
+def position_digits(cells: pl.Series) -> pl.Series:
     """Plain digits; what is not a whole number stays as it is."""
+    distinct = cells.drop_nulls().unique()
+    return cells.replace(distinct, distinct.to_frame("cell").select(_digits()).to_series())
+
+
+def _digits() -> pl.Expr:
+    cells = pl.col("cell")
     text = cells.str.normalize("NFKC").str.replace(_OF_LENGTH, "")
     text = text.str.replace(_GROUPED, "${1}${2}")
     number = text.str.replace(",", ".").cast(pl.Float64, strict=False)

@@ -16,6 +16,7 @@ from tolva.files import replacing
 from tolva.outputs.json_rows import to_json
 
 FORMAT_VERSION = 1
+TABLE_SUFFIXES = (".tsv", ".csv", ".json", ".parquet")
 METADATA_SUFFIX = ".meta.json"
 
 Writer = Callable[[Iterator[pl.DataFrame], BinaryIO, Callable[[], Mapping[str, object]]], None]
@@ -47,6 +48,13 @@ def check_output(path: Path | None) -> None:
     if path is not None:
         check_writable(path)
         _format_of(path)
+
+
+def check_table_output(path: Path | None) -> None:
+    """As `check_output`, for a table that does not hold predictions."""
+    check_output(path)
+    if path is not None and _format_of(path) not in map(FORMATS.get, TABLE_SUFFIXES):
+        raise UsageError(f"This output is a table; end its name in {', '.join(TABLE_SUFFIXES)}.")
 
 
 def check_writable(path: Path) -> None:
