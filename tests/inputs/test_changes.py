@@ -43,6 +43,7 @@ SAVED = {
     "accession wins": "gene,hgvsp\nBTK,Q06187:p.Arg28Cys\nTP53,P04637:p.Ala1175Gly\n",
     "sample first": "s1,Q06187,BTK,R28C\ns2,P04637,TP53,A1175G\n",
     "header words in cells": "gene,change,a,b\nQ06187,R28C,gene,mutant\nP04637,A1175G,gene,mutant",
+    "odd names": "gene,^a$,*,x\nQ06187,1,2,R28C\nP04637,3,4,A1175G\n",
     "pon-p2": "My list\n>Q06187\nR28C\n\n> P04637 p53\nA1175G\n",
 }
 

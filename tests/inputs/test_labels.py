@@ -5,15 +5,6 @@ from tolva.inputs.labels import read_labels
 from tolva.inputs.scores import read_peers
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(text):
-        (tmp_path / "a.csv").write_text(text)
-        return tmp_path / "a.csv"
-
-    return save
-
-
 @pytest.mark.parametrize(
     ("header", "harmful", "neutral"),
     [

@@ -27,15 +27,6 @@ MKKK
 """
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(text):
-        (tmp_path / "a.fasta").write_text(text)
-        return tmp_path / "a.fasta"
-
-    return save
-
-
 @given(
     st.text(AMINO_ACIDS + OTHER_RESIDUES, max_size=200),
     st.integers(1, 80),

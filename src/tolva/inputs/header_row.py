@@ -53,6 +53,8 @@ def with_header(cells: pl.DataFrame, source: str) -> pl.DataFrame:
 def distinct_names(names: Sequence[str]) -> list[str]:
     taken: dict[str, None] = {}
     for name in names:
+        if name.startswith("^") and name.endswith("$"):  # Polars would take it for a pattern
+            name += "_"
         candidate, copy = name, 1
         while candidate in taken:
             copy += 1
