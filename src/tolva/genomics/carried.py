@@ -1,0 +1,61 @@
+"""The input's own columns that are carried into the result."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from tolva.errors import UsageError
+from tolva.genomics.annotated_fields import info_value
+from tolva.genomics.contigs import listed
+from tolva.inputs.changes import CARRIED_PREFIX, RESULT_COLUMNS
+from tolva.inputs.column_names import key_of, named
+from tolva.inputs.header_row import distinct_names
+
+GENOMIC_COLUMNS = (
+    "chrom",
+    "pos",
+    "ref",
+    "alt",
+    "gene",
+    "transcript",
+    "hgvs_c",
+    "hgvs_p",
+    "consequence",
+)
+HEADER, LINE, ALLELE = "vcf_header", "vcf_line", "vcf_allele"
+"""For writing a VCF again: its header in the first row, and a record's line in its first row."""
+_VCF_COLUMNS = ("id", "qual", "filter", "info")
+
+
+def from_vcf(wanted: bool | Sequence[str], tags: Sequence[str], source: str) -> list[pl.Expr]:
+    """Fixed columns, or INFO tags; a tag with no value gives its own name."""
+    names = _chosen(wanted, _VCF_COLUMNS if wanted is True else [*_VCF_COLUMNS, *tags], source)
+    return [
+        (pl.col(name) if name in _VCF_COLUMNS else _tag(name)).alias(title)
+        for name, title in zip(names, _titles(names), strict=True)
+    ]
+
+
+def from_table(wanted: bool | Sequence[str], table: pl.DataFrame, source: str) -> pl.DataFrame:
+    names = _chosen(wanted, table.columns, source)
+    titled = zip(names, _titles(names), strict=True)
+    return pl.DataFrame([table[name].alias(title) for name, title in titled])
+
+
+def _tag(name: str) -> pl.Expr:
+    present = pl.when(pl.col("info").str.split(";").list.contains(name)).then(pl.lit(name))
+    return pl.coalesce(info_value(name), present)
+
+
+def _chosen(wanted: bool | Sequence[str], available: Sequence[str], source: str) -> list[str]:
+    if isinstance(wanted, bool):
+        return list(available) if wanted else []
+    found = {n: [n] if n in available else named(available, [key_of(n)]) for n in wanted}
+    if absent := [name for name, matches in found.items() if not matches]:
+        raise UsageError(f"{source} has no column {absent[0]!r}; it has {listed(available, 20)}.")
+    return list(dict.fromkeys(matches[0] for matches in found.values()))
+
+
+def _titles(names: Sequence[str]) -> list[str]:
+    taken = {*RESULT_COLUMNS, *GENOMIC_COLUMNS, HEADER, LINE, ALLELE}
+    return distinct_names([CARRIED_PREFIX * (name.lower() in taken) + name for name in names])
