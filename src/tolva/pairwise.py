@@ -31,7 +31,11 @@ def map_positions(source: str, target: str, *, min_identity: float = 0.7) -> np.
     breaks = np.flatnonzero(broken) + 1
     for block, matches in zip(np.split(paired, breaks), np.split(same, breaks), strict=True):
         if len(block):
-            positions[block[~_trusted(matches, min_identity)]] = UNMAPPED
+            # A substitution at either end of both sequences has no match beyond it.
+            anchored = matches.copy()
+            anchored[0] |= block[0] == positions[block[0]] == 0
+            anchored[-1] |= (block[-1], positions[block[-1]]) == (len(source) - 1, len(target) - 1)
+            positions[block[~_trusted(matches, anchored, min_identity)]] = UNMAPPED
     return positions
 
 
@@ -44,21 +48,19 @@ def shared_words(first: str, second: str) -> float:
     return len(words.intersection(_words(longer, WORD_LENGTH))) / max(len(words), 1)
 
 
-def _trusted(matches: np.ndarray, min_identity: float) -> np.ndarray:
+def _trusted(matches: np.ndarray, anchored: np.ndarray, min_identity: float) -> np.ndarray:
     if len(matches) < WINDOW:
         # Chance gives short matches; only an exact one of some length is believed.
         return np.full(len(matches), len(matches) >= WINDOW // 2 and matches.all())
     window = np.ones(WINDOW)
     good = np.convolve(matches, window, "valid") >= min_identity * WINDOW
     trusted = np.convolve(good, window) > 0
-    # A stretch starts and ends on a match, unless it reaches the edge of its block.
+    # A window can hang over the end of an exon, so each stretch is cut back to its anchors.
     edges = np.flatnonzero(np.diff(trusted, prepend=False, append=False))
     for start, end in zip(edges[::2], edges[1::2], strict=True):
-        inside = start + np.flatnonzero(matches[start:end])
-        if len(inside) and start > 0:
-            trusted[start : inside[0]] = False
-        if len(inside) and end < len(matches):
-            trusted[inside[-1] + 1 : end] = False
+        inside = start + np.flatnonzero(anchored[start:end])
+        if len(inside):
+            trusted[start : inside[0]] = trusted[inside[-1] + 1 : end] = False
     return trusted
 
 

@@ -1,14 +1,15 @@
 """Makes a reference from files, whether the user's or downloaded."""
 
 import hashlib
+import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from tolva import mmseqs
-from tolva.errors import InputError, UsageError
+from tolva.errors import InputError, SetupError, UsageError
 from tolva.home import Home
 from tolva.progress import Progress, silent
 from tolva.reference import catalog, genomes
@@ -19,6 +20,8 @@ from tolva.reference.formats.uniprot import add_uniprot
 from tolva.reference.library import References
 from tolva.reference.species import common_taxon, private_taxon, species_key
 from tolva.reference.writer import Writer, writing_tables
+
+logger = logging.getLogger(__name__)
 
 _READERS: dict[Format, Callable[[Path, Writer], None]] = {
     Format.UNIPROT: add_uniprot,
@@ -53,6 +56,8 @@ def add(
     manifest = Manifest(
         catalog.checked_name(name), released=released.isoformat() if released else ""
     )
+    if not species and genomes.assembly_name(manifest.name) in genomes.HUMAN_ASSEMBLIES:
+        species = "human"
     with catalog.writing(home, manifest.name):
         if not replace and manifest.name in catalog.installed_names(home):
             raise UsageError(
@@ -60,6 +65,7 @@ def add(
                 "--replace."
             )
         build(home, manifest, paths, species=species, homologs=homologs, progress=progress)
+    _note_what_is_lacking(manifest, species, home)
     return manifest
 
 
@@ -113,13 +119,24 @@ def new_reference(
         catalog.publishing(home, manifest) as folder,
         writing_tables(folder / catalog.TABLES, manifest.taxon) as writer,
     ):
-        if species and manifest.taxon and common_taxon(species) is None:
-            writer.species(species.replace("_", " "), manifest.taxon)
         yield writer, folder
+        if species and common_taxon(species) is None:
+            manifest.taxon = writer.name_species(species.replace("_", " "))
         manifest.holds = writer.finish() | manifest.holds
         manifest.by_accession = writer.filed_by_accession()
         if not manifest.holds.keys() - {"species"}:
             raise InputError("The files hold nothing that a reference can use.")
+
+
+def _note_what_is_lacking(manifest: Manifest, species: str | None, home: Home) -> None:
+    if manifest.taxon and manifest.taxon < 0:
+        logger.warning("%s is no species that tolva knew, so it is now one of its own.", species)
+    annotations = manifest.holds.keys() & {"go", "sites"} - {*manifest.by_accession}
+    if annotations and not species and not manifest.holds.keys() & {"proteins", "names"}:
+        logger.info("If these annotations name genes by symbol, add them with --species.")
+    with suppress(SetupError):  # another reference's damage is not this one's
+        if "go" in manifest.holds and not References(home).has("go"):
+            logger.warning("GO terms need the ontology too: `tolva reference install ontology`.")
 
 
 def _taxon_for(species: str, home: Home) -> int:
@@ -176,5 +193,6 @@ def _index_homologs(writer: Writer, folder: Path, home: Home) -> int:
             output.write(f">{key}\n{sequence}\n")
             count += 1
     mmseqs.build_index(fasta, folder / catalog.HOMOLOGS, home)
+    mmseqs.checked_index(folder / catalog.HOMOLOGS)
     fasta.unlink()
     return count

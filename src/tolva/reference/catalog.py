@@ -70,7 +70,10 @@ class Reference:
             if name.startswith(part) and not (path.is_file() and path.stat().st_size == size):
                 raise damaged(self.manifest.name, f"{name} is missing or has the wrong size")
         if "homologs" in self.manifest.holds and HOMOLOGS.startswith(part):
-            checked_index(self.folder / HOMOLOGS)
+            try:
+                checked_index(self.folder / HOMOLOGS)
+            except SetupError as error:
+                raise damaged(self.manifest.name, "its search index is not whole") from error
         return self.folder / part
 
     def size(self) -> int:
@@ -85,10 +88,14 @@ def readable_size(size: int) -> str:
     return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{max(size / 1e6, 0.1):.1f} MB"
 
 
-def damaged(name: str, cause: object) -> SetupError:
-    return SetupError(
-        f"The reference {name} is damaged ({cause}). Install or add it again, or run "
-        f"`tolva reference remove {name}`."
+class DamagedError(SetupError):
+    """A reference that is no longer as it was written."""
+
+
+def damaged(name: str, cause: object) -> DamagedError:
+    return DamagedError(
+        f"The reference {name} is damaged ({cause}). Install or add it again with --replace, or "
+        f"run `tolva reference remove {name}`."
     )
 
 

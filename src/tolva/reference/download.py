@@ -94,6 +94,13 @@ class Downloader:
 
         return self._retrying(address, attempt)
 
+    def exists(self, address: str) -> bool:
+        def attempt() -> bool:
+            with self._opened("GET", address, {}, (404,)) as response:
+                return response.is_success
+
+        return self._retrying(address, attempt)
+
     def fetch(self, remote: RemoteFile, folder: Path, progress: Progress = silent) -> Path:
         """Download into `folder`, going on from where an earlier call or process stopped."""
         folder.mkdir(parents=True, exist_ok=True)

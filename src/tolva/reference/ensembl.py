@@ -9,6 +9,7 @@ from tolva.errors import InputError, SetupError, UsageError
 from tolva.protein import HUMAN_TAXON
 from tolva.reference.addresses import ADDRESSES, ENSEMBL_PLANTS_RELEASE, ENSEMBL_RELEASE
 from tolva.reference.download import Downloader, RemoteFile
+from tolva.reference.genomes import HUMAN_ASSEMBLIES
 from tolva.reference.identifiers import key_of
 from tolva.reference.sources import Plan
 from tolva.reference.species import COMMON_SPECIES, common_taxon, species_key, species_of
@@ -52,7 +53,7 @@ class Ensembl:
         return Plan(name, release, files, 5, species, self.taxon(species), homologs=True)
 
     def genome(self, name: str) -> Plan:
-        species = "homo_sapiens" if name in ("grch37", "grch38") else name
+        species = "homo_sapiens" if name in HUMAN_ASSEMBLIES else name
         if name == "grch37":
             root, release = ADDRESSES["ensembl_grch37"], "ensembl87"
         else:
@@ -101,7 +102,7 @@ class Ensembl:
     def _division(self, species: str) -> tuple[str, str]:
         for division, release in _DIVISIONS.items():
             listing = f"{ADDRESSES[division]}gff3/{species}/CHECKSUMS"
-            if self._downloader.get(listing, allow=(404,)).is_success:
+            if self._downloader.exists(listing):
                 return ADDRESSES[division], release
         raise UsageError(
             f"Neither Ensembl nor Ensembl Plants has {species}. Use the name in its address there, "

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 GENOME = "genome.fa.gz"
 ANNOTATION = "annotation.gff.gz"
+HUMAN_ASSEMBLIES = ("grch38", "grch37")
 _SYNONYMS = {"hg38": "grch38", "hg19": "grch37", "b37": "grch37"}
 _TAGGED_TRANSCRIPT = re.compile(r'transcript_id[= ]"?([^;"\s]+)')
 

@@ -13,7 +13,7 @@ from tolva.reference.building import build
 from tolva.reference.catalog import Manifest, readable_size
 from tolva.reference.download import Downloader
 from tolva.reference.ensembl import Ensembl, ensembl_name
-from tolva.reference.genomes import assembly_name
+from tolva.reference.genomes import HUMAN_ASSEMBLIES, assembly_name
 from tolva.reference.ortholog_cdna import install_ortholog_cdna
 from tolva.reference.search_engine import install_mmseqs
 from tolva.reference.sources import FIXED_SOURCES, Plan
@@ -21,7 +21,6 @@ from tolva.reference.sources import FIXED_SOURCES, Plan
 logger = logging.getLogger(__name__)
 
 DEFAULT_NAMES = tuple(FIXED_SOURCES)
-_HUMAN_ASSEMBLIES = ("grch38", "grch37")
 
 
 def install(
@@ -71,7 +70,7 @@ def _target(asked: str) -> tuple[str, str]:
     kind, _, name = asked.strip().lower().partition(":")
     if not name and (kind in FIXED_SOURCES or kind == "mmseqs"):
         return kind, kind
-    if assembly_name(asked) in _HUMAN_ASSEMBLIES:
+    if assembly_name(asked) in HUMAN_ASSEMBLIES:
         return "genome", assembly_name(asked)
     if name and kind in ("proteome", "genome", "orthologs"):
         species = ensembl_name(name)
@@ -85,10 +84,9 @@ def _target(asked: str) -> tuple[str, str]:
 def _is_whole(home: Home, name: str) -> bool:
     if name not in catalog.installed_names(home):
         return False
-    reference = catalog.open_reference(home, name)
     try:
-        reference.checked("")
-    except SetupError:
+        catalog.open_reference(home, name).checked("")
+    except catalog.DamagedError:
         return False
     return True
 

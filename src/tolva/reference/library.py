@@ -125,7 +125,7 @@ class References:
     def assembly(self, name: str) -> Assembly:
         """By the name of an assembly or a reference, or of a species that has just one."""
         genomes = [r for r in self._installed if "genome" in r.manifest.holds]
-        chosen = [r for r in genomes if r.manifest.name == assembly_name(name)]
+        chosen = [r for r in genomes if assembly_name(r.manifest.name) == assembly_name(name)]
         if not chosen and (taxon := common_taxon(name)):
             chosen = [r for r in genomes if r.manifest.taxon == taxon]
         if len(chosen) > 1:

@@ -66,7 +66,7 @@ class Resolver:
             elif candidates := meanings[name].proteins:
                 resolved[name] = self._one_of(name, candidates)
             elif isinstance(answer := answers.get(key_of(name)), StoredProtein):
-                resolved[name] = as_protein(name, answer)
+                resolved[name] = self._looked_up(name, answer, species[name])
             else:
                 message = answer or self._why_unknown(name, species[name])
                 resolved[name] = Unresolved(Status.UNKNOWN_PROTEIN, message)
@@ -83,25 +83,26 @@ class Resolver:
     def _meaning(self, name: str, taxon: int | None, longest: bool) -> Meaning:
         key = key_of(name)
         own = self._own_proteins(key, taxon)
-        # Symbols such as P2RX7 have the shape of an accession, which may be another species'.
-        if own and (len(own) > 1 or may_be_same(own[0].taxon, taxon)):
+        if own and (len(own) > 1 or (taxon and own[0].taxon == taxon)):
             return Meaning(own)
-        rows = [(tables, tables.names("key", key)) for tables in self._shelf.holding("names")]
-        for kind in sorted({row.kind for _, found in rows for row in found}):
-            groups = [[row for row in found if row.kind == kind] for _, found in rows]
+        rows = [tables.names("key", key) for tables in self._shelf.holding("names")]
+        kinds = sorted({row.kind for found in rows for row in found})
+        # A symbol such as B3GNT2 can be the name of another species' protein too.
+        for kind in [kind for kind in kinds if kind == NameKind.SYMBOL] if own else kinds:
+            groups = [[row for row in found if row.kind == kind] for found in rows]
             fitting = [[row for row in group if may_be_same(row.taxon, taxon)] for group in groups]
             # An identifier states its own species; only a symbol depends on the option.
-            if any(fitting) or kind >= NameKind.SYMBOL or own:
+            if any(fitting) or kind >= NameKind.SYMBOL:
                 groups = fitting
             meaning = self._best_meaning(name, kind, groups, longest)
+            if own and taxon is None:
+                return Meaning(own + [p for p in meaning.proteins if p.gene != own[0].gene])
             if meaning.proteins:
                 return meaning
-        if own:
-            return Meaning(own)
-        if key.endswith("-1") and (accession := accession_of(key)):
+        if not own and key.endswith("-1") and (accession := accession_of(key)):
             isoforms = self._shelf.isoforms(accession, None)
             return Meaning(isoforms if len(isoforms) == 1 else [], isoform_assumed=True)
-        return Meaning([])
+        return Meaning(own)
 
     def _own_proteins(self, key: str, taxon: int | None) -> list[StoredProtein]:
         """The newest protein of this name in each species."""
@@ -128,7 +129,7 @@ class Resolver:
                 )
                 if not proteins:
                     continue
-                if kind <= NameKind.GENE or kind == NameKind.SYMBOL:
+                if kind in (NameKind.GENE, NameKind.SYMBOL):
                     top = max(protein.rank for protein in proteins)
                     proteins = [protein for protein in proteins if protein.rank == top]
                 merit = max(len(p.sequence) if longest else p.rank for p in proteins)
@@ -168,6 +169,18 @@ class Resolver:
         fix = "Give --species, or use" if several_species else "Use"
         return Unresolved(
             Status.AMBIGUOUS_PROTEIN, f"{name} may mean {listed}. {fix} one of these."
+        )
+
+    def _looked_up(
+        self, name: str, found: StoredProtein, taxon: int | None
+    ) -> Protein | Unresolved:
+        if may_be_same(found.taxon, taxon):
+            return as_protein(name, found)
+        # Most likely a symbol that happens to be one of UniProt's many accessions.
+        return Unresolved(
+            Status.UNKNOWN_PROTEIN,
+            f"No reference has {name} for {self.species_name(taxon)}; UniProt's {name} is of "
+            f"{self.species_name(found.taxon)}. Check the name and --species.",
         )
 
     def _supplied(self, name: str, sequence: str, taxon: int | None) -> Protein:

@@ -40,7 +40,7 @@ def swissprot(downloader: Downloader) -> Plan:
         files = [
             RemoteFile(
                 folder + name,
-                int(listed[name].findtext("{*}size", "")),
+                int(listed[name].findtext("{*}size", "0")) or None,
                 listed[name].findtext(".//{*}hash[@type='md5']"),
             )
             for name in ("uniprot_sprot.dat.gz", "uniprot_sprot_varsplic.fasta.gz")
@@ -69,9 +69,9 @@ def mammals(downloader: Downloader) -> Plan:
     folder = ADDRESSES["ucsc"]
     listing = downloader.get(f"{folder}md5sum.txt", allow=(404,)).text
     sums = {name: md5 for md5, name in re.findall(r"(?m)^([0-9a-f]{32}) +\S*?([^/*\s]+)$", listing)}
-    # Codons give the synonymous counts too, so they are taken where the folder lists them.
+    # Codons give the synonymous counts too, so they are taken where the folder has them.
     name = "knownCanonical.multiz100way.exonNuc.fa.gz"
-    if name not in sums:
+    if not downloader.exists(folder + name):
         name = "knownCanonical.multiz100way.exonAA.fa.gz"
     return Plan(
         "mammals", "hg38-100way", [downloader.described(folder + name, md5=sums.get(name))], 0.4

@@ -3,9 +3,11 @@
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+from tolva.errors import SetupError
 from tolva.reference.catalog import TABLES, Reference, damaged
 
 # Every `key` and `gene` is spelled by identifiers.key_of. A NULL taxon means "not stated".
@@ -79,12 +81,15 @@ class StoredName(NamedTuple):
 
 
 class Tables:
-    """Opened on first use; safe to share among threads."""
+    """Safe to share among threads."""
 
     def __init__(self, reference: Reference) -> None:
         self.reference = reference
         self._connection: sqlite3.Connection | None = None
         self._lock = threading.Lock()
+        # An open file outlives its replacement. Damage is reported once the tables are needed.
+        with suppress(SetupError, sqlite3.Error):
+            self._open()
 
     def rows(self, query: str, *values: object) -> list[Any]:
         with self._lock:

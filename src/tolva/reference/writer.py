@@ -122,6 +122,17 @@ class Writer:
                 for key, taxon, digest, _, fingerprint in rows:
                     self._insert("orthologs", key, taxon, digest, moved, fingerprint)
 
+    def name_species(self, name: str) -> int | None:
+        """Record the reference's species. A name new to us takes the number that its files state."""
+        stated = self.rows("SELECT DISTINCT taxon FROM proteins WHERE taxon > 0 LIMIT 2").fetchall()
+        if self._taxon and self._taxon < 0 and len(stated) == 1:
+            for table in ("proteins", "names", "go", "sites", "orthologs"):
+                self.rows(f"UPDATE {table} SET taxon = ? WHERE taxon = ?", *stated[0], self._taxon)
+            (self._taxon,) = stated[0]
+        if self._taxon:
+            self.species(name, self._taxon)
+        return self._taxon
+
     def filed_by_accession(self) -> list[str]:
         return [
             kind

@@ -54,11 +54,15 @@ def add_alignment(path: Path, writer: Writer) -> None:
         raise InputError(f"{path} is empty: it holds no alignment.")
     stem = FASTA_SUFFIX.sub("", path.name)
     query = _query_among(records, stem, writer.taxon(None))
+    coding = is_nucleic(records[query])
     try:
-        read = cdna_orthologs if is_nucleic(records[query]) else protein_orthologs
-        sequence, orthologs = read(records, query)
+        sequence, orthologs = (cdna_orthologs if coding else protein_orthologs)(records, query)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+        if not coding:
+            raise InputError(f"{path}: {error}") from error
+        # Among many genes, some always have too few intact orthologs.
+        logger.warning("%s is left out. %s", path, error)
+        return
     if orthologs.species:
         writer.orthologs([query, stem], sequence, orthologs)
 

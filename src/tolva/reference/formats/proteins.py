@@ -39,7 +39,7 @@ def add_proteins(path: Path, writer: Writer) -> None:
         seen.add((key, taxon))
         if taxon and (species := _SPECIES.search(header)):
             writer.species(species[1], taxon)
-        tags = dict(_TAG.findall(header))
+        tags = dict(reversed(_TAG.findall(header)))  # a description may repeat a tag
         symbol = tags.get("gene_symbol") or tags.get("GN")
         gene = accession_of(key) or _gene_of(name, tags)
         rank = Rank.CANONICAL if gene == key else Rank.OTHER

@@ -3,20 +3,23 @@
 A record is one exon of one species: `>{transcript}_{assembly}_{exon}_{exons} length frame ...`.
 """
 
+import logging
 import re
-from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from tolva.alphabet import AMINO_ACIDS, GAP, UNKNOWN, encode
+from tolva.codons.genetic_code import encode_codons, residues_of
 from tolva.errors import InputError
 from tolva.inputs.fasta import read_records
 from tolva.protein import HUMAN_TAXON
 from tolva.reference.orthologs import Orthologs
 from tolva.reference.writer import Writer
+
+logger = logging.getLogger(__name__)
 
 HEADER = re.compile(r"(\S+)_([A-Za-z]+)(\d+)_(\d+)_(\d+) \d+ \d \d")
 # Assembly names without their version number.
@@ -29,23 +32,21 @@ _MAMMAL_NAMES = """
     oryAfe dasNov choHof monDom sarHar macEug ornAna
 """
 MAMMALS = frozenset(_MAMMAL_NAMES.split())
+_BASE_NUMBERS = bytes("ACGT".find(chr(byte)) % 5 for byte in range(256))
+_CODON_OF = encode_codons("".join(map("".join, product("ACGTN", repeat=3))))
 _LETTERS = np.frombuffer(f"{AMINO_ACIDS}XX".encode(), np.uint8)
 
 
 def add_ucsc(path: Path, writer: Writer) -> None:
-    nucleic = None
-    for transcript, exons in groupby(_exons(path), key=lambda exon: exon[0]):
-        pieces: dict[str, list[str]] = defaultdict(list)
-        count = 0
-        for _, assembly, count, sequence in exons:  # noqa: B007
-            pieces[assembly].append(sequence)
-        rows = {assembly: "".join(parts).upper() for assembly, parts in pieces.items()}
+    nucleic, uneven, whole = None, 0, True
+    for transcript, count, exons in _transcripts(path):
+        rows = {assembly: "".join(parts).upper() for assembly, parts in exons.items()}
         own, *species = rows
-        shapes = {
-            (len(pieces[assembly]), len(row), row.isascii()) for assembly, row in rows.items()
-        }
-        if shapes != {(count, len(rows[own]), True)}:
-            raise InputError(f"{path}: {transcript} lacks an exon. Is the file cut short?")
+        shapes = {(len(exons[assembly]), len(row), row.isascii()) for assembly, row in rows.items()}
+        whole = shapes == {(count, len(rows[own]), True)}
+        if not whole:
+            uneven += 1
+            continue
         if nucleic is None:
             nucleic = not rows[own].strip("ACGTN-")
         residues, synonymous = (_from_codons if nucleic else _from_residues)(list(rows.values()))
@@ -61,14 +62,30 @@ def add_ucsc(path: Path, writer: Writer) -> None:
             sequence = _LETTERS[residues[0, :length]].tobytes().decode()
             taxon = HUMAN_TAXON if own.startswith("hg") else None
             writer.orthologs([transcript], sequence, orthologs, taxon)
+    if not whole:
+        raise InputError(f"{path} ends in the middle of a transcript. Download it again.")
+    if uneven:
+        logger.warning("%s: left out %d transcripts that lack an exon.", path, uneven)
 
 
-def _exons(path: Path) -> Iterator[tuple[str, str, int, str]]:
+def _transcripts(path: Path) -> Iterator[tuple[str, int, dict[str, list[str]]]]:
+    """Each one's name, number of exons, and exons by assembly."""
+    name, count = "", 0
+    exons: dict[str, list[str]] = {}
     for header, sequence in read_records(path):
         if not (parts := HEADER.match(header)):
             raise InputError(f"{path}: {header[:60]!r} is not the header of a UCSC exon alignment.")
-        if parts[2] in MAMMALS:
-            yield parts[1], parts[2] + parts[3], int(parts[5]), sequence
+        if parts[2] not in MAMMALS:
+            continue
+        assembly = parts[2] + parts[3]
+        # A transcript of both X and Y comes twice.
+        if parts[1] != name or (parts[4] == "1" and assembly in exons):
+            if exons:
+                yield name, count, exons
+            name, count, exons = parts[1], int(parts[5]), {}
+        exons.setdefault(assembly, []).append(sequence)
+    if exons:
+        yield name, count, exons
 
 
 def _from_residues(rows: list[str]) -> tuple[np.ndarray, np.ndarray | None]:
@@ -78,9 +95,10 @@ def _from_residues(rows: list[str]) -> tuple[np.ndarray, np.ndarray | None]:
 
 
 def _from_codons(rows: list[str]) -> tuple[np.ndarray, np.ndarray | None]:
-    from tolva.codons.genetic_code import encode_codons, residues_of
-
-    codons = np.array([encode_codons(row) for row in rows])
+    length = len(rows[0]) // 3
+    letters = "".join(row[: 3 * length] for row in rows).encode().translate(_BASE_NUMBERS)
+    bases = np.frombuffer(letters, np.uint8).reshape(len(rows), length, 3)
+    codons = _CODON_OF[bases[..., 0] * 25 + bases[..., 1] * 5 + bases[..., 2]]
     residues = residues_of(codons)
     synonymous = (residues == residues[0]) & (residues < UNKNOWN) & (codons != codons[0])
     return residues, synonymous.sum(axis=0)

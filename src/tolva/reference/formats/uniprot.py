@@ -140,11 +140,14 @@ def _add_names(entry: Entry, writer: "Writer") -> None:
         (name, NameKind.SEQUENCE): accession
         for name in (*entry.accessions[1:], displayed, entry.text.split(maxsplit=2)[1])
     }
+    # An entry with isoforms tags each transcript that matches one; the rest match none.
+    untagged = None if "Sequence=VSP_" in entry.text else accession
     for database, listed, isoform in _CROSS_REFERENCE.findall(entry.text):
         fields = listed.split("; ")
-        protein = accession if isoform in ("", displayed) else isoform
+        protein = accession if isoform == displayed else isoform or untagged
         if database == "MANE-Select":
-            writer.rank(protein, Rank.MANE_SELECT)
+            if protein:
+                writer.rank(protein, Rank.MANE_SELECT)
             sequences, genes = fields, []
         elif database == "RefSeq":  # the second field may be a whole chromosome
             sequences, genes = [name for name in fields if name[1:3] in ("P_", "M_")], []
@@ -152,9 +155,7 @@ def _add_names(entry: Entry, writer: "Writer") -> None:
             sequences, genes = fields[:2], fields[2:3]
         else:
             sequences, genes = [], fields[:1]
-        # An entry with isoforms tags each transcript that matches one; the rest match none.
-        unmatched = not isoform and "Sequence=VSP_" in entry.text
-        names |= {(name, NameKind.SEQUENCE): None if unmatched else protein for name in sequences}
+        names |= {(name, NameKind.SEQUENCE): protein for name in sequences}
         names |= {(name, NameKind.GENE): None for name in genes}
     for kind, fields in (
         (NameKind.SYMBOL, ["Name", "OrderedLocusNames"]),
