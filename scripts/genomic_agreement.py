@@ -121,6 +121,8 @@ def compared(annotated: str, own: dict[Call, dict]) -> Counter[str]:
         kind = (row.get("consequence") or row.get("status", "no row")).removesuffix("_variant")
         if substitution and row.get("substitution") == substitution:
             outcomes["the same substitution"] += 1
+        elif not (row.get("hgvs_p") or re.search("missense|synonymous|stop|start", terms)):
+            outcomes["in no whole codon of this transcript, for either"] += 1
         elif not substitution and kind != "missense" and kind in terms.split("&"):
             outcomes[f"{kind} in both"] += 1
         else:

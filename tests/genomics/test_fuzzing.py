@@ -4,7 +4,7 @@ import io
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.genomics.test_annotated import VEP
@@ -65,6 +65,7 @@ def check(text, **options):
 
 @settings(max_examples=40)
 @given(damaged([CALLS]))
+@example(CALLS.replace("GT:PS", "GTPS", 1))
 def test_vcf(files, text):
     check(text, **files, samples=True, keep_records=True, keep_columns=True)
 

@@ -1,9 +1,10 @@
 import polars as pl
 import pytest
 
-from tests.genomics.toy import Gene, rows_of, write_genome
+from tests.genomics.toy import PROTEIN, Gene, requests_of, rows_of, write_genome
 from tolva import UsageError
 from tolva.genomics.panel import read_panel
+from tolva.reference import building
 from tolva.sources import PastedText
 
 GENE = Gene(contig="X", name="NM_000001.3", utr=1000)  # R3C is X:1027 C>T
@@ -90,6 +91,23 @@ def test_changes_on_a_transcript_that_are_not_scored(files):
 def test_another_version_of_a_transcript_is_flagged(files):
     rows = rows_of("NM_000001.2:c.7C>T", "NM_000001.3:c.7C>T", **files)
     assert rows["flags"].to_list() == ["other_transcript_version", None]
+
+
+@pytest.mark.parametrize(("protein", "expected"), [(PROTEIN, "R3C"), (PROTEIN + "KK", None)])
+def test_a_refseq_name_finds_its_mane_twin_in_an_installed_assembly(
+    tmp_path, home, protein, expected
+):
+    files = write_genome(tmp_path, Gene(name="ENST00000000001"))
+    building.add(home, "GRCh38", list(files.values()), homologs=False)
+    (tmp_path / "mane.fa").write_text(f">ENSP00000000001.1\n{protein}\n")
+    (tmp_path / "mane.tsv").write_text(
+        "#NCBI_GeneID\tEnsembl_Gene\tHGNC_ID\tsymbol\tRefSeq_nuc\tRefSeq_prot\tEnsembl_nuc\t"
+        "Ensembl_prot\tMANE_status\nGeneID:1\tENSG00000000001.1\tHGNC:1\tONE\tNM_000001.1\t"
+        "NP_000001.1\tENST00000000001.1\tENSP00000000001.1\tMANE Select\n"
+    )
+    building.add(home, "mane", [tmp_path / "mane.fa", tmp_path / "mane.tsv"], homologs=False)
+    [requests] = requests_of("NM_000001.1:c.7C>T", assembly="GRCh38")
+    assert (requests.rows["substitution"].item(), requests.taxon) == (expected, 9606)
 
 
 def test_protein_changes_stay_so_beside_a_genome(files):

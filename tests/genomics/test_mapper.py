@@ -166,7 +166,6 @@ def test_a_transcript_with_a_stop_inside_is_not_scored(tmp_path):
     [
         ("chrM", "", (), "CGC", "M2T"),
         ("chr1", "", (), "CGC", "I2T"),
-        ("MtDNA", "", (), "AGA", "M2T"),
         ("chr1", ";transl_table=5", (), "AGA", "M2T"),
         ("MT", "", "chrM=5", "AGA", "M2T"),
         ("MT", "", (), "AGA", None),  # not a vertebrate's, and nothing says whose
@@ -178,6 +177,17 @@ def test_the_genetic_code_of_a_contig(tmp_path, contig, tags, option, third, exp
     [row] = mapped(tmp_path, gene, [gene.change(5, "C")], genetic_code=option).to_dicts()
     assert row["substitution"] == expected
     assert expected or "--genetic-code MT=N" in row["message"]
+
+
+@pytest.mark.parametrize(
+    ("length", "expected"), [(13_794, "M2T"), (85_779, "M2T"), (367_808, "I2T")]
+)
+def test_mitochondria_of_worm_yeast_and_plants(tmp_path, length, expected):
+    gene = Gene("ATGATAAGAGGGTAA", (), contig="Mt")
+    annotation, gene.sequence = gene.gff(), gene.sequence.ljust(length, "A")
+    assert (
+        mapped(tmp_path, gene, [gene.change(5, "C")], (), annotation)["substitution"][0] == expected
+    )
 
 
 def test_bacteria_have_several_start_codons(tmp_path):

@@ -131,6 +131,7 @@ def test_a_panel_keeps_only_its_genes(tmp_path, caplog):
     text = PastedText(vcf_text([*VARIANTS, other.change(7, "T")]))
     assert rows_of(text, **files, genes=["two", "NOPE"])["gene"].to_list() == ["TWO"]
     assert "NOPE" in caplog.text
+    assert rows_of("T1:c.7C>T", "T2:c.7C>T", **files, genes="TWO")["gene"].to_list() == ["TWO"]
     with pytest.raises(InputError, match="none of the panel's genes"):
         rows_of(text, **files, genes="NOPE")
 

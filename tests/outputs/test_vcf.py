@@ -124,7 +124,8 @@ def test_bcftools_annotates_from_the_table_of_every_missense_snv(tmp_path, home,
         stream.write(text.encode())
     columns = "CHROM,POS,REF,ALT,P" if "tsv" in name else "INFO/P:=INFO/TOLVA_PROBABILITY"
     lines = bcftools("annotate", "-a", table, "-c", columns, tmp_path / "calls.vcf.gz")
-    found = [float(line.partition("P=")[2] or -1) for line in lines if not line.startswith("#")]
-    expected = pl.concat(map(scored, requests_of(PastedText(text), **files)))["probability"]
-    assert found == expected.fill_null(-1).to_list()
-    assert count == expected.count() > 150
+    records = (line.split("\t") for line in lines if "\tP=" in line)
+    found = {(fields[0], int(fields[1]), fields[4], float(fields[7][2:])) for fields in records}
+    expected = pl.concat(map(scored, requests_of(PastedText(text), **files)))
+    assert found == set(expected["chrom", "pos", "alt", "probability"].drop_nulls().rows())
+    assert count == len(found) > 150

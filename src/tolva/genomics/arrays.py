@@ -6,8 +6,11 @@ from typing import TextIO
 import numpy as np
 import polars as pl
 
+from tolva.errors import InputError
+
 POSITION_BITS = 40
 BLOCK_CHARACTERS = 6_000_000
+LONGEST_LINE = 100_000_000
 
 
 def keyed(owner: np.ndarray, position: np.ndarray) -> np.ndarray:
@@ -31,8 +34,12 @@ def texts_of(letters: np.ndarray) -> pl.Series:
     return pl.Series(list(map(chr, range(128)))).gather(letters)
 
 
-def line_blocks(text: TextIO, start: str = "") -> Iterator[pl.Series]:
+def line_blocks(
+    text: TextIO, name: str, start: str = "", longest: int = LONGEST_LINE
+) -> Iterator[pl.Series]:
     """Whole lines, a few megabytes at a time. `start` is what was already read from `text`."""
-    while block := start + text.read(BLOCK_CHARACTERS) + text.readline():
-        start = ""
-        yield pl.read_lines(block.encode()).to_series()
+    while block := start + text.read(BLOCK_CHARACTERS):
+        start, rest = "", text.readline(longest)
+        if len(rest) == longest:
+            raise InputError(f"{name} has a line past the limit of {longest:,} characters.")
+        yield pl.read_lines((block + rest).encode()).to_series()

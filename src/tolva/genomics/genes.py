@@ -142,9 +142,8 @@ class Genes:
         if contig not in self._code_of:
             organelle = self._organelles.get(contig)
             if organelle == MITOCHONDRION:
-                numbers = np.flatnonzero(self.column("place") == contig)
+                numbers = np.flatnonzero(self.column("place") == contig).tolist()
                 self._code_of[contig] = mitochondrial_code(
-                    self.genome.contigs[contig],
                     self.genome.lengths[contig],
                     (codons_of(self._bases(number)) for number in numbers),
                 )

@@ -20,8 +20,8 @@ COMPLEMENT_CODES = np.array([3, 2, 1, 0, 4], np.uint8)
 CODONS = ["".join(bases) for bases in product(f"{BASES}N", repeat=3)]
 POSSIBLE_STARTS = np.isin(CODONS, ["ATG", "CTG", "GTG", "TTG", "ATT", "ATC", "ATA", "ACG"])
 
-# Names that belong to one model organism's mitochondrion: yeast, worm and fly.
-_BY_NAME = {"Mito": 3, "chrmt": 3, "MtDNA": 5, "mitochondrion_genome": 5}
+# The reference mitochondria of budding yeast, C. elegans and D. melanogaster (two releases).
+_BY_LENGTH = {85_779: 3, 13_794: 5, 19_517: 5, 19_524: 5}
 _SHORTEST_PLANT_MITOCHONDRION = 150_000
 _LONGEST_VERTEBRATE_MITOCHONDRION = 26_000
 
@@ -35,7 +35,7 @@ class GeneticCode(NamedTuple):
 
 @cache
 def genetic_code(number: int) -> GeneticCode:
-    residues, starts = TRANSLATION, ("ATG",)
+    residues, starts = TRANSLATION, ["ATG"]
     if number != STANDARD:
         from biotite.sequence import CodonTable
 
@@ -45,9 +45,9 @@ def genetic_code(number: int) -> GeneticCode:
             raise UsageError(
                 f"{number} is not the number of one of NCBI's genetic codes."
             ) from error
-        residues, starts = table.codon_dict(), table.start_codons()
+        residues, starts = table.codon_dict(), list(table.start_codons())
         if number == BACTERIAL:  # its other starts are too weak to stand in for these
-            starts = ("ATG", "GTG", "TTG")
+            starts = ["ATG", "GTG", "TTG"]
     letters = "".join(residues.get(codon, "X") for codon in CODONS)
     return GeneticCode(np.frombuffer(letters.encode(), np.uint8), np.isin(CODONS, starts))
 
@@ -62,13 +62,14 @@ def reverse_complement(bases: pl.Series) -> pl.Series:
     return bases.str.reverse().str.replace_many(list(BASES), list(BASES[::-1]))
 
 
-def mitochondrial_code(name: str, length: int, genes: Iterable[np.ndarray]) -> int | None:
+def mitochondrial_code(length: int, genes: Iterable[np.ndarray]) -> int | None:
     """The code that the codons of a mitochondrion's genes leave no doubt about, if any."""
-    if name in _BY_NAME:
-        return _BY_NAME[name]
-    used = {CODONS[codon] for codons in genes for codon in np.unique(codons[:-1])}
+    if length in _BY_LENGTH:
+        return _BY_LENGTH[length]
+    used = [{CODONS[codon] for codon in codons[:-1]} for codons in genes]
     if length >= _SHORTEST_PLANT_MITOCHONDRION:
-        return None if "TGA" in used else STANDARD
-    if length <= _LONGEST_VERTEBRATE_MITOCHONDRION and not used & {"AGA", "AGG"}:
+        # A large fungal one has TGA, for tryptophan, in most genes.
+        return None if 4 * sum("TGA" in codons for codons in used) > len(used) else STANDARD
+    if length <= _LONGEST_VERTEBRATE_MITOCHONDRION and not set().union(*used) & {"AGA", "AGG"}:
         return VERTEBRATE_MITOCHONDRIAL
     return None

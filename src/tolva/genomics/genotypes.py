@@ -42,7 +42,7 @@ class Genotypes:
     """Some samples' calls in some records. Arrays have a row for each sample."""
 
     def __init__(self, records: pl.DataFrame, places: Sequence[int]) -> None:
-        has_genotype = pl.col("format").str.starts_with("GT")
+        has_genotype = pl.col("format").str.contains("^GT(?::|$)")
         calls = records.select(pl.when(has_genotype).then("calls")).to_series()
         fields = calls.str.splitn("\t", max(places) + 2).struct.unnest().get_columns()
         texts = pl.concat([fields[place].alias("") for place in places], rechunk=True)

@@ -39,7 +39,7 @@ def read_features(path: Path) -> Features:
     blocks = []
     first_line = 1
     with open_text(path) as text:
-        for lines in line_blocks(text):
+        for lines in line_blocks(text, str(path)):
             blocks.append(_sort_out(_split(lines, first_line, path)))
             first_line += len(lines)
     if not any(block.descriptions.height for block in blocks):

@@ -27,11 +27,32 @@ _PARTS = (
     [*column_names.CHROMOSOME, "seqnames", "seqid", "scaffold", "chromosomename"],
     ["pos", "position", "start", "startposition", "bp", "coordinate"],
     ["ref", "reference", "refallele", "referenceallele", "refbase", "referencebase"],
-    ["alt", "alternate", "alternative", "altallele", "alternateallele", "alternativeallele", "altbase", "tumorseqallele2", "variantallele", "variant", "mutant", "allele"],
+    [
+        "alt",
+        "alternate",
+        "alternative",
+        "altallele",
+        "alternateallele",
+        "alternativeallele",
+        "altbase",
+        "tumorseqallele2",
+        "variantallele",
+        "variant",
+        "mutant",
+        "allele",
+    ],
 )
-_TRANSCRIPT = (
-    ["transcript", "transcriptid", "refseq", "enst", "feature", "gene", "genesymbol", "symbol", "hugosymbol"]
-)
+_TRANSCRIPT = [
+    "transcript",
+    "transcriptid",
+    "refseq",
+    "enst",
+    "feature",
+    "gene",
+    "genesymbol",
+    "symbol",
+    "hugosymbol",
+]
 _ACCESSION = "(?i)^(?:[NX]M_|ENS[A-Z]*T)[0-9]"
 _GROUPED_DIGITS = re.compile(rb":(?:g\.)?[0-9]{1,3}(?:,[0-9]{3})+(?=[ :_-]?[ACGTacgt]+[>:/_ -])")
 _SEARCHED_ROWS = 200

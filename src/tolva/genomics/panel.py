@@ -11,7 +11,19 @@ from tolva.errors import InputError
 from tolva.inputs.column_names import named
 from tolva.inputs.sheet import read_sheet
 
-_GENE_COLUMNS = ["genesymbol", "hgncsymbol", "hugosymbol", "symbol", "gene", "genes", "genename", "entityname", "geneid", "locus", "locustag"]
+_GENE_COLUMNS = [
+    "genesymbol",
+    "hgncsymbol",
+    "hugosymbol",
+    "symbol",
+    "gene",
+    "genes",
+    "genename",
+    "entityname",
+    "geneid",
+    "locus",
+    "locustag",
+]
 _SEARCHED_ROWS = 50
 
 logger = logging.getLogger(__name__)

@@ -61,14 +61,11 @@ class GenomicReader:
             chosen = self.genes.choose(self._references.mane())
         if not panel:
             return chosen
-        if report_absent(
-            panel,
-            transcripts.select("gene", "gene_id", "name"),
-            "the annotation has no coding gene",
-        ):
+        names = transcripts.select("gene", "gene_id", "name")
+        if report_absent(panel, names, "the annotation has no coding gene"):
             raise InputError(
-                f"The annotation has none of the panel's genes ({listed(panel)}); it has names such "
-                f"as {listed(transcripts['gene'].unique(maintain_order=True)[:3].to_list())}."
+                f"The annotation has none of the panel's genes ({listed(panel)}); it has names "
+                f"such as {listed(names['gene'].unique(maintain_order=True)[:3].to_list())}."
             )
         wanted = (in_panel(panel, "gene", "gene_id") & chosen) | in_panel(panel, "name")
         return transcripts.select(wanted).to_series()
@@ -149,6 +146,9 @@ class GenomicReader:
             # Renamed meanwhile, so that none is taken for a record's own.
             records = records.with_columns(c.alias(f"kept_{at}") for at, c in enumerate(kept))
             stream.kept = [pl.col(f"kept_{at}").alias(c) for at, c in enumerate(kept.columns)]
-        yield from stream.requests(
-            self._transcript_changes.place(records).iter_slices(_ROWS_AT_ONCE)
-        )
+        records = self._transcript_changes.place(records)
+        if self._options.genes and "pinned" in records:
+            panel = in_panel(self._options.genes, "gene", "gene_id", "name")
+            wanted = self.genes.transcripts.select(panel).to_series().gather(records["pinned"])
+            records = records.filter(wanted.fill_null(True))
+        yield from stream.requests(list(records.iter_slices(_ROWS_AT_ONCE)) or [records])

@@ -16,7 +16,7 @@ from typing import TextIO
 import polars as pl
 
 from tolva.errors import InputError
-from tolva.genomics.arrays import line_blocks
+from tolva.genomics.arrays import LONGEST_LINE, line_blocks
 from tolva.genomics.contigs import human_assembly
 from tolva.inputs.text import decode
 from tolva.status import Status
@@ -42,11 +42,11 @@ class Vcf:
         if start.startswith(b"BCF") and rest is not None:
             self._blocks = _bcf_blocks(start, rest, name)
         else:
-            text = decode(start + (rest.buffer.readline() if rest else b""), name)
+            text = decode(start + (rest.buffer.readline(LONGEST_LINE) if rest else b""), name)
             if rest is None:
-                self._blocks = line_blocks(io.StringIO(text, newline=None))
+                self._blocks = line_blocks(io.StringIO(text, newline=None), name)
             else:
-                self._blocks = line_blocks(rest, io.StringIO(text, newline=None).read())
+                self._blocks = line_blocks(rest, name, io.StringIO(text, newline=None).read())
         self._first_lines = self._read_header()
 
     @property
