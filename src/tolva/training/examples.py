@@ -1,6 +1,7 @@
 """Labelled substitutions with their evidence: what every recipe learns from."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -59,6 +60,17 @@ class Examples:
     def human(self) -> np.ndarray:
         proteins = self.substitutions.residues.proteins
         return np.array([protein.taxon == HUMAN_TAXON for protein in proteins])[self.owners]
+
+    @cached_property
+    def reviewed(self) -> np.ndarray:
+        """Human rows with at least one ClinVar star."""
+        if "stars" not in self.table:
+            return np.zeros(len(self), bool)
+        return self.human & (self.table["stars"].fill_null(0).to_numpy() > 0)
+
+    def having(self, blocks: Iterable[str]) -> np.ndarray:
+        """The rows that have all of this evidence."""
+        return np.all([np.ones(len(self), bool), *map(self.substitutions.has, blocks)], axis=0)
 
     def weights(self, among: np.ndarray | None = None) -> np.ndarray:
         """Weights with a mean of 1 `among` the chosen rows, and 0 elsewhere.

@@ -4,42 +4,25 @@ A tower reads the residue once. A small head then combines its output with the f
 substitution, so most of the work is shared by a residue's 19 substitutions.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
 
 import numpy as np
 import torch
 from torch import nn
 
-from tolva.evidence.block import HOMOLOGS, LANGUAGE_MODEL, ORTHOLOGS
+from tolva.features.network_inputs import SEQUENCE
 from tolva.training.network.matrices import Matrices
-
-
-@dataclass(frozen=True)
-class NetworkSettings:
-    members: int = 5
-    tower: int = 192
-    joint: int = 64
-    head: int = 32
-    epochs: int = 10
-    least_steps: int = 400
-    batch: int = 512
-    learning_rate: float = 3e-3
-    weight_decay: float = 0.1
-    dropout: float = 0.2
-    embedding_noise: float = 0.5
-    block_dropout: dict[str, float] = field(
-        default_factory=lambda: {LANGUAGE_MODEL: 0.15, HOMOLOGS: 0.25, ORTHOLOGS: 0.3}
-    )
+from tolva.training.network.settings import NetworkSettings
 
 
 class Member(nn.Module):
     def __init__(self, matrices: Matrices, settings: NetworkSettings) -> None:
         super().__init__()
-        self.tower = nn.Linear(matrices.by_residue.shape[1], settings.tower)
+        self.tower = nn.Linear(matrices.by_residue.values.shape[1], settings.tower)
         self.dropout = nn.Dropout(settings.dropout)
         self.to_joint = nn.Linear(settings.tower, settings.joint)
         self.to_amino_acids = nn.Linear(settings.tower, 20)
-        self.variant = nn.Linear(matrices.by_variant.shape[1], settings.joint, bias=False)
+        self.variant = nn.Linear(matrices.by_variant.values.shape[1], settings.joint, bias=False)
         self.head = nn.Linear(settings.joint, settings.head)
         self.output = nn.Linear(settings.head, 1, bias=False)
 
@@ -50,3 +33,57 @@ class Member(nn.Module):
         joint = (self.to_joint(tower) + self.variant(by_variant)).relu()
         direct = self.to_amino_acids(tower).gather(1, variant[:, None])
         return (self.output(self.head(joint).relu()) + direct)[:, 0]
+
+
+def fit_member(
+    matrices: Matrices,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    settings: NetworkSettings,
+    seed: int,
+) -> Member:
+    """Learns from the rows whose weight is not 0."""
+    torch.manual_seed(seed)
+    random = np.random.default_rng(seed)
+    member = Member(matrices, settings)
+    rows = np.flatnonzero(weights)
+    batches = -(-len(rows) // settings.batch)
+    epochs = max(settings.epochs, settings.least_steps // batches)
+    optimiser = torch.optim.AdamW(
+        member.parameters(), weight_decay=settings.weight_decay, fused=True
+    )
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, settings.learning_rate, total_steps=epochs * batches, pct_start=0.15
+    )
+    targets, importance = torch.tensor(labels).float(), torch.tensor(weights).float()
+    drop_rates = np.array([settings.block_dropout.get(block, 0) for block in matrices.blocks])
+    for _ in range(epochs):
+        for batch in np.array_split(random.permutation(rows), batches):
+            kept = random.random((len(batch), len(drop_rates))) >= drop_rates
+            logits = member(*_inputs(matrices, batch, kept))
+            loss = nn.functional.binary_cross_entropy_with_logits(
+                logits, targets[batch], importance[batch]
+            )
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+            schedule.step()
+    return member.eval()
+
+
+@torch.no_grad()
+def member_logits(
+    member: Member, matrices: Matrices, rows: np.ndarray, blocks: Collection[str]
+) -> np.ndarray:
+    """For `rows`, as if only `blocks` were installed."""
+    kept = np.array([[block == SEQUENCE or block in blocks for block in matrices.blocks]])
+    batches = np.array_split(rows, len(rows) // 2048 + 1)
+    return np.concatenate([member(*_inputs(matrices, each, kept)).numpy() for each in batches])
+
+
+def _inputs(matrices: Matrices, rows: np.ndarray, kept: np.ndarray) -> list[torch.Tensor]:
+    masked = [
+        matrix.values[rows] * kept.take(matrix.block, axis=1)
+        for matrix in (matrices.by_residue, matrices.by_variant)
+    ]
+    return [torch.from_numpy(each) for each in (*masked, matrices.variant[rows])]
