@@ -43,7 +43,7 @@ def labelled_taxa(data: Path) -> dict[str, int]:
 
 def annotated_taxa(data: Path) -> dict[str, int]:
     """The 2014 sequences come with no species; the annotation files give that of many."""
-    taxa = {}
+    taxa: dict[str, int] = {}
     for path in data.glob("annotation/*.gaf.gz"):
         with gzip.open(path, "rt") as lines:
             rows = (line.split("\t") for line in lines if not line.startswith("!"))

@@ -123,10 +123,16 @@ def test_a_site_table_is_projected_from_its_own_sequence(swissprot, add):
     assert spans(add("lab", table), "P33333") == [("active_site", 50, 50)]
 
 
-@pytest.mark.parametrize("span", ["0\t3", "9\t3", "x\t3", "1.000\t1.000", "2.5\t3"])
+@pytest.mark.parametrize("span", ["0\t3", "9\t3", "x\t3", "2.5\t3"])
 def test_impossible_positions_are_refused(add, span):
-    with pytest.raises(InputError, match="P33333.*not a stretch"):
+    with pytest.raises(InputError, match=r"P33333.*not a stretch"):
         add("lab", f"protein\tfeature\tstart\tend\nP33333\tdomain\t{span}\n")
+
+
+@pytest.mark.parametrize("position", ["1176", "1,176", "1.176", "1 176", "1176.0"])
+def test_a_position_as_a_spreadsheet_writes_it(add, position):
+    references = add("lab", f"protein\tfeature\tstart\nmine\tmotif\t{position}\n")
+    assert spans(references, "mine", samples.protein(4, 1200)) == [("motif", 1176, 1176)]
 
 
 def test_pdb_sites_reach_the_protein_by_alignment(swissprot, add):
@@ -165,7 +171,7 @@ def test_an_alignment_is_projected_onto_another_isoform(swissprot, add, write):
 
 
 def test_rows_of_different_lengths_are_refused(add, write):
-    with pytest.raises(InputError, match="a.fa.*Align the sequences"):
+    with pytest.raises(InputError, match=r"a\.fa.*Align the sequences"):
         add("bad", write("folder/a.fa", fasta({"a": KINASE, "b": KINASE[1:]})).parent)
 
 
@@ -188,7 +194,9 @@ def test_ucsc_keeps_the_mammals_and_counts_synonymous_codons(swissprot, add):
 def test_ortholog_cdna_gives_omega(swissprot, add, write):
     records = {f"species{n}": cdna(samples.changed(KINASE, 20 + n), n) for n in range(1, 5)}
     write("cdna/lonely.fna", fasta({"a": cdna(KINASE), "b": cdna(KINASE, 1)}))
-    folder = write("cdna/KIN1.fna", fasta(records | {"Homo_sapiens": cdna(KINASE)})).parent
+    folder = write(
+        "cdna/KIN1.fna", fasta(records | {"NM_1.1 Homo sapiens mRNA": cdna(KINASE)})
+    ).parent
     references = add("cdna", folder, species="human")
     found = references.orthologs(protein(references, "P11111-3"))
     assert found.species == tuple(records)

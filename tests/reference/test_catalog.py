@@ -143,6 +143,7 @@ def test_a_local_assembly(add):
         (fasta({"a": KINASE, "A": HISTONE}), "two different sequences"),
         (samples.ONTOLOGY.replace("id: GO:0000001", "id: GO:0000009"), "lacks it"),
         (samples.gaf(("a", "a", "", 1, "", 1))[:-30], "line 2"),
+        ("##gff-version 3\nP11111\tUniProtKB\tChain\t1\t9\t.\t.\t.\t\n", "as Text"),
         (samples.ANNOTATION, "one genome FASTA and one annotation"),
     ],
 )

@@ -21,7 +21,9 @@ ReplaceOption = Annotated[bool, Option("--replace", help="Replace a reference of
 
 @app.command()
 def install(
-    names: Annotated[list[str] | None, Argument(metavar="[NAME]...", show_default=False)] = None,
+    names: Annotated[
+        list[str] | None, Argument(metavar="NAME", help="One of the above.", show_default=False)
+    ] = None,
     genes: Annotated[
         list[str] | None,
         Option(
@@ -60,7 +62,7 @@ def install(
 
 @app.command()
 def add(
-    paths: Annotated[list[Path], Argument(metavar="PATH...")],
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Files, or folders of FASTA.")],
     name: Annotated[
         str | None,
         Option("--name", metavar="NAME", help="What to call it (default: after the first file)."),
@@ -133,7 +135,8 @@ def list_installed(home: HomeOption = None) -> None:
 
 @app.command()
 def remove(
-    names: Annotated[list[str], Argument(metavar="NAME...")], home: HomeOption = None
+    names: Annotated[list[str], Argument(metavar="NAME...", help="As `list` shows them.")],
+    home: HomeOption = None,
 ) -> None:
     """Remove references, and what was downloaded for them."""
     from tolva.reference import catalog

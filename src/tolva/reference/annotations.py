@@ -11,6 +11,7 @@ from tolva.pairwise import shared_words
 from tolva.protein import Protein
 from tolva.reference.catalog import damaged
 from tolva.reference.entries import annotation_keys, split_entry
+from tolva.reference.formats.uniprot import Entry
 from tolva.reference.identifiers import accession_of
 from tolva.reference.lookup import UniProtLookup
 from tolva.reference.orthologs import Orthologs
@@ -76,6 +77,11 @@ class Annotations:
             raise damaged(tables.reference.manifest.name, error) from error
         return orthologs.projected(sequence, protein.sequence)
 
+    def _looked_up(self, entry: str) -> Entry | None:
+        """An old answer from UniProt gives way to a reference that was installed since."""
+        kept = self._lookup.kept(entry)
+        return kept if kept and not self._shelf.protein(entry) else None
+
     def _filed(self, tables: Tables, table: str, columns: str, entry: str) -> list[Any]:
         """The rows under the closest of the entry's keys that has any; the key comes first."""
         query = f"SELECT taxon, key, {columns} FROM {table} WHERE key"
@@ -104,7 +110,7 @@ class Annotations:
                 direct = np.frombuffer(b"".join(terms for _, terms in rows), TERM_TYPE).tolist()
                 break
         else:
-            direct = looked_up.go_terms if (looked_up := self._lookup.kept(entry)) else []
+            direct = looked_up.go_terms if (looked_up := self._looked_up(entry)) else []
         if new := [term for term in direct if term not in self._ancestors]:
             query = "SELECT * FROM ontology WHERE term IN (SELECT value FROM json_each(?))"
             found = self._shelf.holding("ontology")[0].rows(query, json.dumps(new))
@@ -114,7 +120,7 @@ class Annotations:
 
     def _sites_of(self, entry: str, sequence: str) -> list[Site] | None:
         annotated = list(self._annotated_sites(entry, sequence))
-        if not annotated and (looked_up := self._lookup.kept(entry)) and looked_up.sites:
+        if not annotated and (looked_up := self._looked_up(entry)) and looked_up.sites:
             annotated = [(looked_up.sequence, looked_up.sites)]
         if not annotated:
             return None
@@ -161,7 +167,7 @@ class Annotations:
                     return None
                 chosen = [max(rows, key=lambda row: row[1] == protein.digest) for rows in each]
                 shared = len({row[3] for row in chosen}) == 1
-                return (tables, *chosen[0][2:]) if shared else None
+                return (tables, chosen[0][2], chosen[0][3]) if shared else None
         return None
 
 

@@ -10,6 +10,7 @@ import json
 import os
 import re
 import shutil
+import sqlite3
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -168,6 +169,11 @@ def publishing(home: Home, manifest: Manifest) -> Iterator[Path]:
     try:
         yield folder / manifest.content
         _seal(Reference(manifest, folder / manifest.content))
+    except (OSError, sqlite3.OperationalError) as error:
+        raise SetupError(
+            f"The reference could not be written in {home.references} ({error}). Free some disk "
+            "space, or choose another --home."
+        ) from error
     finally:
         _clear_leftovers(home, manifest.name)
 

@@ -39,7 +39,7 @@ def add_assembly(genome: Path, annotation: Path, folder: Path) -> int:
         # htslib crashes on a file that it cannot create, where Python raises.
         (folder / name).touch()
         with open_text(source) as text, pysam.BGZFile(str(folder / name), "wb", None) as packed:
-            shutil.copyfileobj(text.buffer, packed, 1 << 20)  # type: ignore[misc]
+            shutil.copyfileobj(text.buffer, packed, 1 << 20)
     pysam.set_verbosity(0)
     try:
         with pysam.FastaFile(str(folder / GENOME)) as indexed:

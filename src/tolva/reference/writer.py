@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import zstandard
 
-from tolva.errors import SetupError
 from tolva.protein import digest_of
 from tolva.reference.identifiers import accession_of, key_of
 from tolva.reference.orthologs import Orthologs
@@ -123,7 +122,7 @@ class Writer:
                     self._insert("orthologs", key, taxon, digest, moved, fingerprint)
 
     def name_species(self, name: str) -> int | None:
-        """Record the reference's species. A name new to us takes the number that its files state."""
+        """Record the species. A new name takes the number that the files state, if any."""
         stated = self.rows("SELECT DISTINCT taxon FROM proteins WHERE taxon > 0 LIMIT 2").fetchall()
         if self._taxon and self._taxon < 0 and len(stated) == 1:
             for table in ("proteins", "names", "go", "sites", "orthologs"):
@@ -167,18 +166,12 @@ class Writer:
 
 @contextmanager
 def writing_tables(path: Path, taxon: int | None) -> Iterator[Writer]:
-    try:
-        with closing(sqlite3.connect(path)) as connection:
-            # An unfinished file is never published, so it needs no journal.
-            connection.executescript(f"PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; {SCHEMA}")
-            yield Writer(connection, taxon)
-            connection.executescript(INDEXES)
-            connection.commit()
-    except sqlite3.OperationalError as error:
-        raise SetupError(
-            f"The reference could not be written in {path.parents[2]} ({error}). Free some disk "
-            "space, or choose another --home."
-        ) from error
+    with closing(sqlite3.connect(path)) as connection:
+        # An unfinished file is never published, so it needs no journal.
+        connection.executescript(f"PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; {SCHEMA}")
+        yield Writer(connection, taxon)
+        connection.executescript(INDEXES)
+        connection.commit()
 
 
 def _packed(values: Sequence[int] | np.ndarray | None, dtype: str) -> bytes | None:

@@ -1,13 +1,14 @@
 """Orthologs as FASTA, one file for each protein: aligned proteins, or cDNA aligned or not.
 
-The protein is the record named like the file, else the one named after the reference's species,
+The protein is the record named like the file, else the first of the reference's species,
 else the first.
 """
 
 import hashlib
 import logging
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ from tolva.inputs.proteins import MAXIMUM_LENGTH
 from tolva.inputs.text import open_text
 from tolva.reference.identifiers import key_of
 from tolva.reference.orthologs import Orthologs
-from tolva.reference.species import common_taxon, private_taxon
+from tolva.reference.species import COMMON_SPECIES, common_taxon, private_taxon, species_key
 from tolva.reference.tables import COUNT_TYPE
 from tolva.reference.writer import Writer
 
@@ -46,14 +47,16 @@ def is_nucleic(sequence: str) -> bool:
 
 def add_alignment(path: Path, writer: Writer) -> None:
     records: dict[str, str] = {}
+    headers: dict[str, str] = {}
     for header, sequence in read_records(path, longest=10 * MAXIMUM_LENGTH):
         name = primary_name(header)
-        # Paralogs of one species may share a name.
-        records[f"{name} {len(records) + 1}" if name in records else name] = sequence.upper()
+        if name in records:  # paralogs of one species
+            name = f"{name} {len(records) + 1}"
+        records[name], headers[name] = sequence.upper(), header
     if not records:
         raise InputError(f"{path} is empty: it holds no alignment.")
     stem = FASTA_SUFFIX.sub("", path.name)
-    query = _query_among(records, stem, writer.taxon(None))
+    query = _query_among(headers, stem, writer.taxon(None))
     coding = is_nucleic(records[query])
     try:
         sequence, orthologs = (cdna_orthologs if coding else protein_orthologs)(records, query)
@@ -107,9 +110,9 @@ def add_synonymous(path: Path, writer: Writer) -> None:
             if number == 1 or not line.strip():
                 continue
             name, _, listed = line.strip().partition("\t")
-            alignment, fingerprint, length = writer.rows(query, key_of(name)).fetchone() or (0,) * 3
-            if not alignment:  # a protein with no other species is not stored
-                continue
+            if not (stored := writer.rows(query, key_of(name)).fetchone()):
+                continue  # a protein with no other species is not stored
+            alignment, fingerprint, length = stored
             if (
                 not re.fullmatch(r"[0-9]{1,4}(,[0-9]{1,4})*", listed)
                 or listed.count(",") + 1 != length
@@ -125,9 +128,16 @@ def add_synonymous(path: Path, writer: Writer) -> None:
             )
 
 
-def _query_among(names: Iterable[str], stem: str, taxon: int | None) -> str:
-    names = list(names)
+def _query_among(headers: Mapping[str, str], stem: str, taxon: int | None) -> str:
     key = key_of(stem)
-    named = (name for name in names if key_of(name) == key)
-    of_species = (name for name in names if taxon in (common_taxon(name), private_taxon(name)))
-    return next(named, None) or (next(of_species, None) if taxon else None) or names[0]
+    named = (name for name in headers if key_of(name) == key)
+    of_species = (name for name, header in headers.items() if taxon and _is_of(header, taxon))
+    return next(chain(named, of_species, headers))
+
+
+def _is_of(header: str, taxon: int) -> bool:
+    """Whether a record is named after the species, or describes itself as being of it."""
+    name = primary_name(header)
+    if taxon in (common_taxon(name), private_taxon(name)):
+        return True
+    return taxon in COMMON_SPECIES and species_key(COMMON_SPECIES[taxon][0]) in species_key(header)

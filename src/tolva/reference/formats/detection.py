@@ -11,7 +11,7 @@ from tolva.inputs.text import open_text
 from tolva.reference.formats import ucsc
 from tolva.reference.formats.alignments import SYNONYMOUS_HEADER, is_nucleic
 from tolva.reference.formats.go import TERM
-from tolva.reference.formats.sites import site_columns
+from tolva.reference.formats.sites import HEADER_ROWS, site_columns
 
 _SAMPLED_CHARACTERS = 200_000
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -49,6 +49,14 @@ _SIGNATURES = {
 }
 
 
+_LOOK_ALIKES = {
+    r"^\S+\tUniProtKB\t[A-Z][^\t]*\t\d+\t\d+\t": (
+        "UniProt's GFF, which lacks the sequences. Download the same entries as Text"
+    ),
+    r"\Adata_\S*\n#": "mmCIF. Sites are read from the PDB format",
+}
+
+
 def detect(path: Path) -> Format:
     if path.suffix.lower() not in _WORKBOOKS:
         with open_text(path) as text:
@@ -57,6 +65,9 @@ def detect(path: Path) -> Format:
             raise InputError(f"{path} is empty.")
         if re.match(r"([;#].*\n\s*)*>", sample):
             return _fasta_format(sample, path)
+        for signature, advice in _LOOK_ALIKES.items():
+            if re.search(signature, sample, re.MULTILINE):
+                raise InputError(f"{path} is {advice}.")
         for candidate, signature in _SIGNATURES.items():
             if re.search(signature, sample, re.MULTILINE):
                 return candidate
@@ -82,7 +93,7 @@ def _table_format(path: Path) -> Format:
     from tolva.inputs.sheet import read_sheet
 
     cells = read_sheet(path)
-    if any(map(site_columns, cells.head(200).iter_rows())):
+    if any(map(site_columns, cells.head(HEADER_ROWS).iter_rows())):
         return Format.SITE_TABLE
     if cells.select(pl.any_horizontal(pl.all().str.contains(TERM)).any()).item():
         return Format.GO_TABLE

@@ -24,7 +24,8 @@ _LOCUS = re.compile(r"[A-Za-z]\S*\d{4}\S*")
 def add_ontology(path: Path, writer: Writer) -> None:
     parents: dict[int, list[int]] = {}
     successors: dict[int, int] = {}
-    term, obsolete = None, set()
+    obsolete: set[int | None] = set()
+    term = None
     with open_text(path) as lines:
         for line in lines:
             if line.startswith("["):

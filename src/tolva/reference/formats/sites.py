@@ -7,12 +7,11 @@ import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 
 from tolva.errors import InputError
 from tolva.inputs.column_names import PROTEIN, VAGUE_PROTEIN, key_of
-from tolva.inputs.header_row import is_position
+from tolva.inputs.positions import position_digits
 from tolva.inputs.proteins import MAXIMUM_LENGTH, clean_sequence
 from tolva.inputs.sheet import read_sheet
 from tolva.reference.sites import SITE_KINDS, Site, is_site_feature, sites_of_feature
@@ -29,7 +28,7 @@ _COLUMNS = {
     "isoform": ["isoform", "isoformid"],
     "sequence": ["sequence"],
 }
-_SEARCHED_ROWS = 200
+HEADER_ROWS = 200
 
 
 def site_columns(row: Sequence[str | None]) -> dict[str, int] | None:
@@ -51,19 +50,22 @@ def add_site_table(path: Path, writer: Writer) -> None:
     for row in _rows(path):
         protein, feature = row.get("isoform") or row.get("protein"), row.get("feature", "")
         if not protein:
-            raise InputError(f"{path}: a {feature} row names no protein. Fill in every row.")
+            cells = ", ".join(row.values())[:60]
+            raise InputError(f"{path}: the row with {cells} names no protein. Fill in every row.")
         if "sequence" in row:
             sequences[protein] = clean_sequence(row["sequence"], f"{path}: {protein}")
         if not is_site_feature(feature):
-            unused[feature] += 1
-        elif "start" in row:
+            unused[feature or "no feature"] += 1
+        elif "start" not in row:
+            unused["no start"] += 1
+        else:
             start, end = _span(row["start"], row.get("end", row["start"]), f"{path}: {protein}")
             sites[protein] += sites_of_feature(feature, start, end, row.get("note", ""))
     if not any(sites.values()):
         raise InputError(f"{path} has no usable site. The features are {', '.join(SITE_KINDS)}.")
     if unused:
-        kinds = ", ".join(feature or "(empty)" for feature, _ in unused.most_common(12))
-        logger.info("%s: left out %d rows of other features: %s.", path, unused.total(), kinds)
+        kinds = ", ".join(feature for feature, _ in unused.most_common(12))
+        logger.info("%s: left out %d rows (%s).", path, unused.total(), kinds)
     for protein, found in sites.items():
         if protein in sequences and any(site.end > len(sequences[protein]) for site in found):
             raise InputError(f"{path}: a site of {protein} lies past the end of its sequence.")
@@ -72,25 +74,25 @@ def add_site_table(path: Path, writer: Writer) -> None:
 
 
 def _rows(path: Path) -> Iterator[dict[str, str]]:
-    rows = read_sheet(path).iter_rows()
-    for header in islice(rows, _SEARCHED_ROWS):
+    cells = read_sheet(path)
+    for at, header in enumerate(cells.head(HEADER_ROWS).iter_rows()):
         if places := site_columns(header):
+            cells = cells[at + 1 :]
             break
     else:
         raise InputError(f"{path} needs a header with the columns protein, feature and start.")
-    for row in rows:
+    numeric = [cells.to_series(places[column]) for column in ("start", "end") if column in places]
+    for row in cells.with_columns(map(position_digits, numeric)).iter_rows():
         # A line with one cell is a comment or a footer; joined files repeat their header.
         if row != header and sum(map(bool, row)) > 1:
             yield {column: row[place] for column, place in places.items() if row[place]}
 
 
 def _span(start: str, end: str, source: str) -> tuple[int, int]:
-    # In 1,000 and 1.000 the zeros may be decimals or thousands.
-    if all(is_position(cell) and not re.search("[.,]000$", cell) for cell in (start, end)):
-        first, last = (int(re.split("[.,]", cell)[0][:12]) for cell in (start, end))
-        if 1 <= first <= last <= MAXIMUM_LENGTH:
-            return first, last
+    whole = all(re.fullmatch("[0-9]{1,9}", cell) for cell in (start, end))
+    if whole and 1 <= int(start) <= int(end) <= MAXIMUM_LENGTH:
+        return int(start), int(end)
     raise InputError(
-        f"{source}: {start[:20]} to {end[:20]} is not a stretch of residues. Write plain whole "
-        "numbers that count from 1, the smaller first."
+        f"{source}: {start[:20]} to {end[:20]} is not a stretch of residues. Write whole numbers "
+        "that count from 1, the smaller first."
     )

@@ -145,6 +145,7 @@ def _add_names(entry: Entry, writer: "Writer") -> None:
     for database, listed, isoform in _CROSS_REFERENCE.findall(entry.text):
         fields = listed.split("; ")
         protein = accession if isoform == displayed else isoform or untagged
+        genes: list[str]
         if database == "MANE-Select":
             if protein:
                 writer.rank(protein, Rank.MANE_SELECT)
