@@ -1,7 +1,7 @@
 """Times `tolva predict` beside `bcftools csq` on a made-up genome of human size.
 
 Its 20,000 genes of ten exons encode a few proteins over and over, so that the first run, which is
-not timed, can store their evidence in seconds. The files take 3.3 GB.
+not timed, can put their evidence in the store of TOLVA_HOME in seconds. The files take 4 GB.
 """
 
 import argparse

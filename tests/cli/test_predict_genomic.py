@@ -7,6 +7,7 @@ from tests.genomics.toy import PROTEIN, Gene, vcf_text, write_genome
 from tests.support import program
 
 GENE = Gene(strand="-", name="ENST00000000001")
+MODEL = ("--model", "fast", "--without", "homologs")
 CALLS = sorted(
     [
         (*GENE.change(7, "T"), ".", "GT", "0/1", "1/1"),
@@ -21,7 +22,7 @@ def predict(tolva, tmp_path):
     files = write_genome(tmp_path, GENE)
     (tmp_path / "calls.vcf").write_text(vcf_text(CALLS, ["child", "mother"]))
     genome = ("--genome", files["genome"], "--annotation", files["annotation"])
-    return lambda *more: tolva("predict", tmp_path / "calls.vcf", *genome, *more)
+    return lambda *more: tolva("predict", tmp_path / "calls.vcf", *genome, *MODEL, *more)
 
 
 def table(text):
@@ -39,7 +40,9 @@ def test_a_variant_scores_as_its_substitution_does(predict, tolva, tmp_path):
     ]
     assert "near_splice_site" in rows["flags"][0] and "BP4" not in (rows["acmg"][0] or "")
     (tmp_path / "protein.fa").write_text(f">mine\n{PROTEIN}\n")
-    alone = tolva("predict", "W5L", "R3C", "--fasta", tmp_path / "protein.fa", "--species", "human")
+    alone = tolva(
+        "predict", "W5L", "R3C", "--fasta", tmp_path / "protein.fa", "--species", "human", *MODEL
+    )
     assert table(alone.out)["probability"].equals(rows["probability"].drop_nulls())
 
 

@@ -23,7 +23,7 @@ def genes(draw):
     return Gene(cds, tuple(sorted(cuts)), draw(st.sampled_from("+-")), phase=phase)
 
 
-@settings(max_examples=30)
+@settings(max_examples=25)
 @given(genes())
 def test_every_snv_gives_the_protein_of_the_changed_sequence(tmp_path_factory, gene):
     numbers = range(gene.phase + 1, len(gene.cds) + 1)

@@ -53,6 +53,14 @@ def test_records_and_header_are_kept_and_bcftools_reads_the_fields(tmp_path):
     assert bcftools("query", "-r", region, "-f", "%TOLVA_PROBABILITY\n", path) == ["0.3,.,0.3"]
 
 
+def test_what_a_sloppy_header_leaves_out_is_declared(tmp_path):
+    text = vcf_text([(*GENE.change(7, "T"), "DP=2;DB", "GT:XX", "0/1:7")], ["s"], header="")
+    write_results(results(tmp_path, text, keep_records=True), tmp_path / "out.vcf", {})
+    record = bcftools("+split-vep", "-a", "TOLVA", "-c", "substitution", tmp_path / "out.vcf")[-1]
+    assert record.split("\t")[7].startswith("DP=2;DB;TOLVA=")
+    assert record.endswith(";substitution=R3C\tGT:XX\t0/1:7")
+
+
 def test_a_second_run_replaces_the_fields_of_the_first(tmp_path):
     texts = [vcf_text(VARIANTS, ["s"], HEADER)]
     for _ in range(2):

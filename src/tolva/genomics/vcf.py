@@ -24,6 +24,7 @@ from tolva.status import Status
 FIXED_COLUMNS = ("CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO")
 _FIELDS = (*map(str.lower, FIXED_COLUMNS), "format", "calls")
 _COLUMN_LINE = re.compile(r"#*CHROM\s", re.IGNORECASE)
+_INSPECTED_INFOS = 10_000
 _BCF_RECORDS_AT_ONCE = 20_000
 _BGZF_START = re.compile(rb"\x1f\x8b\x08\x04.{8}BC", re.DOTALL)
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
@@ -48,6 +49,7 @@ class Vcf:
             else:
                 self._blocks = line_blocks(rest, name, io.StringIO(text, newline=None).read())
         self._first_lines = self._read_header()
+        self._undeclared = self._declare_what_is_used()
 
     @property
     def samples(self) -> list[str]:
@@ -55,7 +57,8 @@ class Vcf:
 
     @property
     def header(self) -> str:
-        return "\n".join([*self.meta_lines, "#" + "\t".join(self.columns)])
+        """With the declarations that a sloppy header lacks, since bcftools needs them."""
+        return "\n".join([*self.meta_lines, *self._undeclared, "#" + "\t".join(self.columns)])
 
     @property
     def assembly(self) -> str | None:
@@ -67,18 +70,33 @@ class Vcf:
         return human_assembly({found[1]: int(found[2]) for found in contigs if found})
 
     def descriptions(self) -> dict[str, str]:
-        """Of INFO tags: those declared, and with no text those that the first records use."""
-        infos = _split(self._first_lines.head(1000))["info"]
-        used = infos.str.replace_all("=[^;]*", "").str.split(";").explode().drop_nulls()
-        declared = (re.match(r"##INFO=<ID=([^,]+),(.*)", line) for line in self.meta_lines)
-        undeclared = dict.fromkeys(used.filter(used != ".").unique(maintain_order=True), "")
-        return undeclared | {found[1]: found[2] for found in declared if found}
+        """Of INFO tags: those declared, and those that the first records use."""
+        lines = [*self.meta_lines, *self._undeclared]
+        declared = (re.match(r"##INFO=<ID=([^,]+),(.*)", line) for line in lines)
+        return {found[1]: found[2] for found in declared if found}
 
     def records(self) -> Iterator[pl.DataFrame]:
         """Fields by their lower-case names, the samples' as `calls`, and the whole `line`."""
         lines, self._first_lines = self._first_lines, self._first_lines.clear()
         yield self._parse(lines)
         yield from map(self._parse, self._blocks)
+
+    def _declare_what_is_used(self) -> list[str]:
+        fields = _split(self._first_lines).filter(pl.col("pos").is_not_null())
+        declared = {re.split("[,>]", line)[0] for line in self.meta_lines}
+        text, flag = ',Number=.,Type=String,Description=""', ',Number=0,Type=Flag,Description=""'
+        lines: dict[str, str] = {}
+        for kind, used, rest in (
+            ("contig", fields["chrom"], ""),
+            ("FILTER", fields["filter"].replace("PASS", "."), ',Description=""'),
+            ("INFO", fields["info"].head(_INSPECTED_INFOS).str.replace_all("=[^;]*", "="), flag),
+            ("FORMAT", fields["format"].str.replace_all(":", ";"), text),
+        ):
+            names = used.unique(maintain_order=True).str.split(";").explode().drop_nulls()
+            for name in names.filter(names.str.contains(r"^\w[\w.|+-]*=?$")):
+                if (start := f"##{kind}=<ID={name.rstrip('=')}") not in declared:
+                    lines.setdefault(start, f"{start}{text if name.endswith('=') else rest}>")
+        return list(lines.values())
 
     def _read_header(self) -> pl.Series:
         for lines in self._blocks:
