@@ -10,7 +10,9 @@ network disk too.
 
 import errno
 import logging
+import os
 import threading
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -21,9 +23,21 @@ from tolva.files import replacing
 
 FORMAT = 1
 FORMAT_FILE = "format"
-_READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS)
+SHARED_SETTING = "TOLVA_SHARED_STORE"
+# Far above the longest protein's entry; a damaged header must not claim all the memory.
+LARGEST_ENTRY = 1 << 27
+_UNWRITABLE = {
+    **dict.fromkeys((errno.EACCES, errno.EPERM, errno.EROFS), "is read-only"),
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), "has run out of disk space"),
+}
 
 log = logging.getLogger(__name__)
+
+
+class UnwritableError(SetupError):
+    def __init__(self, root: Path, cause: str) -> None:
+        self.situation = f"The store in {root} {cause}"
+        super().__init__(f"{self.situation}. Put that right and run again, or use another --home.")
 
 
 class _Codec(threading.local):
@@ -35,49 +49,100 @@ class _Codec(threading.local):
 _codec = _Codec()
 
 
+def pack(rows: np.ndarray) -> bytes:
+    return _codec.compressor.compress(rows.tobytes())
+
+
+def unpack(frame: bytes) -> bytes | None:
+    """The content, or None unless the frame is whole and its checksum agrees."""
+    try:
+        header = zstandard.get_frame_parameters(frame)
+        if header.has_checksum and 0 < header.content_size <= LARGEST_ENTRY:
+            return _codec.decompressor.decompress(frame, allow_extra_data=False)
+    except zstandard.ZstdError:
+        pass
+    return None
+
+
+def entry_name(shelf: str, key: str) -> str:
+    return f"{shelf}/{key[:2]}/{key}"
+
+
+def check_format(found: bytes, place: Path, advice: str) -> None:
+    if (version := found.decode(errors="replace").strip()) != str(FORMAT):
+        raise SetupError(
+            f"The store in {place} has format {version[:20]!r}, and this tolva reads format "
+            f"{FORMAT}. Upgrade tolva, or {advice}."
+        )
+
+
 class Store:
+    """Reads its own folder and then those in `TOLVA_SHARED_STORE`; writes only to its own."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.read_only = False
-        marker = root / FORMAT_FILE
-        if marker.exists() and (found := marker.read_text().strip()) != str(FORMAT):
-            raise SetupError(
-                f"The store in {root} has format {found!r}, and this tolva reads format {FORMAT}. "
-                "Upgrade tolva, or use another --home."
-            )
+        self._keeps_new_entries = True
+        if (root / FORMAT_FILE).exists():
+            check_format((root / FORMAT_FILE).read_bytes(), root, "use another --home")
+
+    @cached_property
+    def shared(self) -> list[Path]:
+        named = filter(None, os.environ.get(SHARED_SETTING, "").split(os.pathsep))
+        folders = [Path(name).expanduser() for name in named]
+        for folder in folders:
+            if not (folder / FORMAT_FILE).is_file():
+                raise SetupError(
+                    f"{SHARED_SETTING} names {folder}, which is not a store. Set it to the folder "
+                    "`store` in the home where the evidence was computed."
+                )
+            check_format((folder / FORMAT_FILE).read_bytes(), folder, f"unset {SHARED_SETTING}")
+        return folders
 
     def path(self, shelf: str, key: str) -> str:
-        return f"{self.root}/{shelf}/{key[:2]}/{key}"
+        return f"{self.root}/{entry_name(shelf, key)}"
 
     def read(self, shelf: str, key: str, shape: tuple[int, int]) -> np.ndarray | None:
         """The entry, or None where it is absent or damaged and so has to be computed."""
-        try:
-            with open(self.path(shelf, key), "rb", buffering=0) as stream:  # noqa: PTH123
-                content = _codec.decompressor.decompress(stream.read())
-            return np.frombuffer(content, np.uint8).reshape(shape)
-        except FileNotFoundError:
-            return None
-        except (zstandard.ZstdError, ValueError, MemoryError):
-            log.warning("%s is damaged; computing it again.", self.path(shelf, key))
-            return None
+        if (rows := _read(self.path(shelf, key), shape)) is not None:
+            return rows
+        for folder in self.shared:
+            if (rows := _read(f"{folder}/{entry_name(shelf, key)}", shape)) is not None:
+                return rows
+        return None
 
     def write(self, shelf: str, key: str, rows: np.ndarray) -> None:
-        if self.read_only:
+        """Keeps the entry where it can: a prediction does not depend on that."""
+        if not self._keeps_new_entries:
             return
         try:
-            self.write_frame(shelf, key, _codec.compressor.compress(rows.tobytes()))
-        except OSError as error:
-            if error.errno not in _READ_ONLY:
-                raise
-            self.read_only = True
-            log.info("The store in %s is read-only, so new evidence is not kept.", self.root)
+            self.write_frame(shelf, key, pack(rows))
+        except UnwritableError as error:
+            self._keeps_new_entries = False
+            log.warning("%s, so new evidence is not kept.", error.situation)
 
     def write_frame(self, shelf: str, key: str, frame: bytes) -> None:
         path = Path(self.path(shelf, key))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if not (self.root / FORMAT_FILE).exists():
-            with replacing(self.root / FORMAT_FILE) as scratch:
-                scratch.write_text(f"{FORMAT}\n")
-        # The checksum catches what a power cut leaves, so no wait for the disk is needed.
-        with replacing(path, durable=False) as scratch:
-            scratch.write_bytes(frame)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if not (self.root / FORMAT_FILE).exists():
+                with replacing(self.root / FORMAT_FILE) as scratch:
+                    scratch.write_text(f"{FORMAT}\n")
+            # The checksum catches what a power cut leaves, so no wait for the disk is needed.
+            with replacing(path, durable=False) as scratch:
+                scratch.write_bytes(frame)
+        except OSError as error:
+            if error.errno not in _UNWRITABLE:
+                raise
+            raise UnwritableError(self.root, _UNWRITABLE[error.errno]) from error
+
+
+def _read(path: str, shape: tuple[int, int]) -> np.ndarray | None:
+    try:
+        with open(path, "rb", buffering=0) as stream:  # noqa: PTH123
+            content = unpack(stream.read())
+    except FileNotFoundError:
+        return None
+    if content is None or len(content) != shape[0] * shape[1]:
+        log.warning("%s is damaged; computing it again.", path)
+        return None
+    return np.frombuffer(content, np.uint8).reshape(shape)

@@ -10,6 +10,7 @@ import typer
 from tolva import __version__
 from tolva.cli import console, reference
 from tolva.cli.evaluate import evaluate
+from tolva.cli.precompute import precompute
 from tolva.cli.predict import predict
 from tolva.cli.scan import scan
 from tolva.errors import TolvaError, UsageError
@@ -26,6 +27,7 @@ app = typer.Typer(
 app.command()(predict)
 app.command()(scan)
 app.add_typer(reference.app, name="reference")
+app.command()(precompute)
 app.command()(evaluate)
 
 

@@ -1,0 +1,50 @@
+"""What a cluster's worker does. It uses its own home, and never sees the store."""
+
+import socket
+import threading
+from functools import lru_cache
+from typing import NamedTuple
+
+from distributed import get_worker
+
+from tolva.errors import SetupError
+from tolva.evidence.block import BLOCKS, StoredBlock
+from tolva.evidence.gather import Task
+from tolva.evidence.setup import gatherer_for
+from tolva.home import Home
+from tolva.precompute.work import Outcome, perform
+from tolva.protein import Protein
+from tolva.reference.library import References
+
+_loading = threading.Lock()
+
+
+class Job(NamedTuple):
+    token: str
+    """New for each run, so that a worker that lives long sees references installed since."""
+    language_model: str | None
+    offline: bool
+
+
+def perform_on_worker(
+    job: Job, name: str, shelf: str, keys: list[str], proteins: list[Protein], warm_up: bool
+) -> Outcome:
+    home = Home.locate(offline=job.offline)
+    try:
+        with _loading:
+            block = _blocks(job, home)[name]
+        if block.shelf != shelf or list(map(block.key, proteins)) != keys:
+            raise SetupError(
+                f"Its {name} would differ from those computed here. Give the workers this release "
+                "of tolva and a copy of this home's references, and set their TOLVA_HOME."
+            )
+        return perform(Task(block, keys, proteins), warm_up)
+    except (SetupError, OSError) as error:
+        raise SetupError(f"Worker on {socket.gethostname()}, home {home.root}: {error}") from error
+
+
+@lru_cache(maxsize=2)
+def _blocks(job: Job, home: Home) -> dict[str, StoredBlock]:
+    threads = get_worker().state.nthreads
+    gatherer = gatherer_for(BLOCKS, job.language_model, References(home), home, threads=threads)
+    return {block.name: block for block in gatherer.blocks}
