@@ -1,0 +1,41 @@
+PYTHON ?= python3
+VENV ?= .venv
+DATA ?= ../shared/data
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint reference models accuracy bench
+
+demo: $(VENV)/core.installed
+	$(BIN)/tolva predict examples/btk_variants.tsv --fasta examples/btk.fasta
+
+test: $(VENV)/dev.installed
+	$(BIN)/pytest
+
+lint: $(VENV)/dev.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+reference: $(VENV)/core.installed
+	$(BIN)/python scripts/development_reference.py $(DATA)
+
+models: reference $(VENV)/dev.installed
+	$(BIN)/python scripts/build_models.py $(DATA) $(MODELS)
+
+accuracy: reference
+	$(BIN)/python scripts/measure_accuracy.py $(DATA)
+
+bench: reference $(VENV)/dev.installed
+	$(BIN)/python -m benchmarks $(SECTIONS)
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/core.installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/dev.installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@ $(VENV)/core.installed
