@@ -1,0 +1,1 @@
+"""Figures, each defined once as a Plotly figure. They need the `plots` extra."""
