@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from tolva import __version__
-from tolva.cli import console, reference
+from tolva.cli import console, reference, store
 from tolva.cli.evaluate import evaluate
 from tolva.cli.precompute import precompute
 from tolva.cli.predict import predict
@@ -28,6 +28,7 @@ app.command()(predict)
 app.command()(scan)
 app.add_typer(reference.app, name="reference")
 app.command()(precompute)
+app.add_typer(store.app, name="store")
 app.command()(evaluate)
 
 
