@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from tolva import __version__
-from tolva.cli import console, reference, store
+from tolva.cli import console, plot, reference, store
 from tolva.cli.evaluate import evaluate
 from tolva.cli.precompute import precompute
 from tolva.cli.predict import predict
@@ -30,6 +30,7 @@ app.add_typer(reference.app, name="reference")
 app.command()(precompute)
 app.add_typer(store.app, name="store")
 app.command()(evaluate)
+app.add_typer(plot.app, name="plot")
 
 
 def _show_version(asked: bool) -> None:
