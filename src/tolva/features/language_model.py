@@ -14,6 +14,12 @@ def features(residues: Residues) -> Features:
     own = at_reference(surprise, residues)
     mean = surprise.sum(axis=1, keepdims=True) / np.float32(20)
     return Features(
+        # The components come first: training looks for them there.
         by_residue=[LAYOUT.steps(rows, "components"), np.sqrt(own), mean],
-        by_variant=[own - surprise, mean - surprise],
+        by_variant=[
+            own - surprise,
+            mean - surprise,
+            LAYOUT.steps(rows, "expected_harm"),
+            LAYOUT.steps(rows, "expected_profile"),
+        ],
     )

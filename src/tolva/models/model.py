@@ -20,7 +20,7 @@ TRAINING_PROTEINS = "training_proteins.json"
 # Small enough for a network's layers to stay in the processor's cache.
 CHUNK = 4096
 # Each module has `load(folder, manifest) -> Scorer`, and is imported only for its own models.
-SCORERS = {"network": "tolva.models.network"}
+SCORERS = {"network": "tolva.models.network", "trees": "tolva.models.published.scorer"}
 
 
 def shipped_models() -> list[str]:

@@ -5,8 +5,10 @@ import numpy as np
 from tolva.models.acmg import LIKELIHOOD_RATIOS
 
 LEAST_IN_WINDOW = 100
-# The paper asks for 3% of gnomAD's rare variants in a window; the neutral rows stand in for them.
-LEAST_NEUTRAL_SHARE = 0.03
+# The paper asks for 3% of gnomAD's rare variants in a window. In their place stand the
+# labelled rows, mixed at the prior.
+LEAST_POPULATION_SHARE = 0.03
+PRIOR = 0.0441
 LEAST_OF_EACH_CLASS = 500
 BOOTSTRAPS = 2000
 GRID = np.linspace(0, 1, 1001).round(3)
@@ -40,11 +42,12 @@ def _windows(harmful: np.ndarray, neutral: np.ndarray) -> tuple[np.ndarray, np.n
     """Around each grid point, the narrowest range of bins with enough rows."""
     centres, reaches = np.arange(len(GRID))[:, None], np.arange(len(GRID))
     starts, stops = np.maximum(centres - reaches, 0), np.minimum(centres + reaches + 1, len(GRID))
-    every, benign = (np.pad(counts.cumsum(), (1, 0)) for counts in (harmful + neutral, neutral))
+    mixed = PRIOR * harmful / harmful.sum() + (1 - PRIOR) * neutral / neutral.sum()
+    every, population = (np.pad(counts.cumsum(), (1, 0)) for counts in (harmful + neutral, mixed))
     # A window cut off by an end of the scale needs proportionally fewer rows.
     inside = (stops - starts) / (2 * reaches + 1)
     enough = (every[stops] - every[starts] >= LEAST_IN_WINDOW * inside) & (
-        benign[stops] - benign[starts] >= LEAST_NEUTRAL_SHARE * neutral.sum() * inside
+        population[stops] - population[starts] >= LEAST_POPULATION_SHARE * inside
     )
     narrowest = enough.argmax(axis=1)
     return starts[centres[:, 0], narrowest], stops[centres[:, 0], narrowest]

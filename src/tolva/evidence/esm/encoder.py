@@ -39,7 +39,9 @@ class Encoder:
         )
         offset = len(before) - tile.start
         kept = slice(tile.keep_start + offset, tile.keep_stop + offset)
-        return Encoding(logits[0, kept][:, _AMINO_ACID_TOKENS], embedding[0, kept].astype("f2"))
+        return Encoding(
+            logits[0, kept].take(_AMINO_ACID_TOKENS, axis=1), embedding[0, kept].astype(np.float16)
+        )
 
     def encode(self, sequence: str) -> Encoding:
         parts = [self.encode_tile(sequence, tile) for tile in tiles_for(len(sequence))]

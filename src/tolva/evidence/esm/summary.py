@@ -1,4 +1,8 @@
-"""Shrinks ESM-2's output to what the store keeps: likelihoods and a projection of the embedding."""
+"""Shrinks ESM-2's output to what the store keeps.
+
+A small network, the projection, reads the embedding and tells what alignments would probably show
+at the residue. Its last hidden layer and the main axes of what that misses are the components.
+"""
 
 from pathlib import Path
 
@@ -9,13 +13,16 @@ from tolva.evidence.layout import Field, Layout
 from tolva.onnx_session import load_session
 
 PROJECTIONS = Path(__file__).parents[2] / "weights"
-COMPONENTS = 192
-# Components have unit variance and are kept within this many deviations of their mean.
+COMPONENTS = 96
+PROJECTED = ("expected_harm", "expected_profile", "components")
+# The projection's outputs have about unit variance, and are kept within this distance of 0.
 REACH = 6.0
 
 LAYOUT = Layout(
     surprise=Field(20, highest=12.0, levels=60),  # minus the log-likelihood of each amino acid
-    components=Field(COMPONENTS, highest=2 * REACH, levels=36),
+    expected_harm=Field(20, highest=2 * REACH, levels=120),
+    expected_profile=Field(20, highest=2 * REACH, levels=60),
+    components=Field(COMPONENTS, highest=2 * REACH, levels=48),
 )
 
 
@@ -28,7 +35,9 @@ class Summariser:
         self._session = load_session(projection, if_damaged="Install tolva again.")
 
     def summarise(self, tile: Encoding) -> np.ndarray:
-        [components] = self._session.run(None, {"embedding": tile.embedding})
+        outputs = self._session.run(PROJECTED, {"embedding": tile.embedding})
         shifted = tile.logits - tile.logits.max(axis=1, keepdims=True)
-        surprise = np.log(np.exp(shifted).sum(axis=1, keepdims=True)) - shifted
-        return LAYOUT.pack(surprise=surprise, components=components + REACH)
+        return LAYOUT.pack(
+            surprise=np.log(np.exp(shifted).sum(axis=1, keepdims=True)) - shifted,
+            **{name: values + REACH for name, values in zip(PROJECTED, outputs, strict=True)},
+        )

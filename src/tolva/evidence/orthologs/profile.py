@@ -50,7 +50,10 @@ def summarise(query: np.ndarray, orthologs: np.ndarray, omega: np.ndarray | None
         root_changes_of_protein=np.full(len(query), np.sqrt(changes.mean())),
         farthest_conserving=(columns.same * (1 - closeness)).max(axis=0),
         local_identity=smooth(columns.same[1:].sum(axis=0) / np.maximum(present, 1), 10),
-        log_omega=np.zeros(len(query))
-        if omega is None
-        else np.maximum(np.log(np.maximum(omega, 1e-9)) - LOWEST_LOG_OMEGA, 0.1),
+        log_omega=np.zeros(len(query)) if omega is None else _log_omega(omega),
     )
+
+
+def _log_omega(omega: np.ndarray) -> np.ndarray:
+    """NaN, where no codon is aligned, becomes 0."""
+    return np.nan_to_num(np.maximum(np.log(np.maximum(omega, 1e-9)) - LOWEST_LOG_OMEGA, 0.1))

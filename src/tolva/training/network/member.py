@@ -10,6 +10,8 @@ import numpy as np
 import torch
 from torch import nn
 
+from tolva.evidence.block import LANGUAGE_MODEL
+from tolva.evidence.esm.summary import COMPONENTS
 from tolva.features.network_inputs import SEQUENCE
 from tolva.training.network.matrices import Matrices
 from tolva.training.network.settings import NetworkSettings
@@ -60,7 +62,10 @@ def fit_member(
     for _ in range(epochs):
         for batch in np.array_split(random.permutation(rows), batches):
             kept = random.random((len(batch), len(drop_rates))) >= drop_rates
-            logits = member(*_inputs(matrices, batch, kept))
+            by_residue, by_variant, variant = _inputs(matrices, batch, kept)
+            if LANGUAGE_MODEL in matrices.blocks:
+                _blur_embedding(by_residue, matrices, settings.embedding_noise)
+            logits = member(by_residue, by_variant, variant)
             loss = nn.functional.binary_cross_entropy_with_logits(
                 logits, targets[batch], importance[batch]
             )
@@ -79,6 +84,12 @@ def member_logits(
     kept = np.array([[block == SEQUENCE or block in blocks for block in matrices.blocks]])
     batches = np.array_split(rows, len(rows) // 2048 + 1)
     return np.concatenate([member(*_inputs(matrices, each, kept)).numpy() for each in batches])
+
+
+def _blur_embedding(by_residue: torch.Tensor, matrices: Matrices, noise: float) -> None:
+    marker = int(np.argmax(matrices.by_residue.block == matrices.blocks.index(LANGUAGE_MODEL)))
+    components = by_residue[:, marker + 1 : marker + 1 + COMPONENTS]
+    components += torch.randn_like(components) * (noise * by_residue[:, marker, None])
 
 
 def _inputs(matrices: Matrices, rows: np.ndarray, kept: np.ndarray) -> list[torch.Tensor]:
