@@ -1,7 +1,9 @@
 """The recipes that `--recipe` names."""
 
-from tolva.evidence.block import BLOCKS, LANGUAGE_MODEL
+from tolva.evidence.block import BLOCKS, GO, HOMOLOGS, LANGUAGE_MODEL, ORTHOLOGS, SITES
 from tolva.training.network.learner import NetworkLearner
+from tolva.training.published.pon_all import PonAllLearner
+from tolva.training.published.pon_p2 import PonP2Learner
 from tolva.training.recipe import Recipe
 
 RECIPES = {
@@ -9,5 +11,7 @@ RECIPES = {
     for recipe in (
         Recipe("standard", BLOCKS, NetworkLearner(), language_model="esm2-35m"),
         Recipe("fast", tuple(each for each in BLOCKS if each != LANGUAGE_MODEL), NetworkLearner()),
+        Recipe("pon-p2", (ORTHOLOGS, GO, SITES), PonP2Learner(), requires=(ORTHOLOGS,)),
+        Recipe("pon-all", (HOMOLOGS, GO, SITES), PonAllLearner()),
     )
 }

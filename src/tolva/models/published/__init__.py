@@ -1,0 +1,1 @@
+"""Scores with the bootstrap tree ensembles of PON-P2 and PON-All, in NumPy alone."""
