@@ -13,6 +13,7 @@ from tolva.cli.evaluate import evaluate
 from tolva.cli.precompute import precompute
 from tolva.cli.predict import predict
 from tolva.cli.scan import scan
+from tolva.cli.train import train
 from tolva.errors import TolvaError, UsageError
 
 app = typer.Typer(
@@ -29,6 +30,7 @@ app.command()(scan)
 app.add_typer(reference.app, name="reference")
 app.command()(precompute)
 app.add_typer(store.app, name="store")
+app.command()(train)
 app.command()(evaluate)
 app.add_typer(plot.app, name="plot")
 

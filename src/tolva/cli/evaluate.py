@@ -36,6 +36,10 @@ def evaluate(
         Path | None,
         Option("--output", "-o", metavar="FILE", help="Also save as TSV, CSV, JSON or Parquet."),
     ] = None,
+    predictions: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Save each row's label and prediction, for `tolva plot`."),
+    ] = None,
     without: options.WithoutOption = None,
     species: options.SpeciesOption = None,
     isoform: options.IsoformOption = "canonical",
@@ -60,7 +64,8 @@ def evaluate(
     if scans and (peers or split):
         raise UsageError("--peers and --split are for labels; they do not go with --scans.")
     check_table_output(output)
-    refuse_overwriting([output], [labels, peers, scans, *(fasta or [])])
+    check_table_output(predictions)
+    refuse_overwriting([output, predictions], [labels, peers, scans, *(fasta or [])])
     proteins = read_proteins(fasta or [])
     with progress_on_stderr() as progress:
         predictor = Predictor(
@@ -79,5 +84,7 @@ def evaluate(
             done = jobs.evaluate_labels(predictor, labels, proteins, split=split, peers=peers)
     if output:
         write_results([done.table], output, done.metadata)
-    if not (output and is_standard_output(output)):
+    if predictions:
+        write_results([done.rows], predictions, done.metadata)
+    if not any(path and is_standard_output(path) for path in (output, predictions)):
         print(done.text)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import polars as pl
 
 from tolva.errors import InputError
+from tolva.evaluation.overlap import like_training
 from tolva.evaluation.report import evaluate
 from tolva.evaluation.resampling import RESAMPLES
 from tolva.evaluation.scans import correlate, near_training
@@ -27,6 +28,8 @@ class Evaluation(NamedTuple):
     table: pl.DataFrame
     text: str
     metadata: Mapping[str, object]
+    rows: pl.DataFrame
+    """The results, beside their labels or measured scores."""
 
 
 def evaluate_labels(
@@ -43,11 +46,9 @@ def evaluate_labels(
     results, counts = _score(predictor, rows.select(*REQUEST_SCHEMA, *kept), proteins)
     model = predictor.model
     names = results.drop_nulls("probability")["protein"].unique(maintain_order=True)
-    trained_on = [
-        name
-        for name, protein in predictor.locator.resolve(names, proteins).items()
-        if isinstance(protein, Protein) and protein.digest in model.training_digests
-    ]
+    resolved = predictor.locator.resolve(names, proteins).values()
+    found = [protein for protein in resolved if isinstance(protein, Protein)]
+    trained_on = like_training(found, model, predictor.home, predictor.threads)
     overlap = count_overlap(results, trained_on, model.training_families)
     report = evaluate(results, peers=peer_scores)
     facts = {
@@ -57,7 +58,7 @@ def evaluate_labels(
         "resamples": RESAMPLES,
     }
     text = f"Split: {split}. Brackets hold 95% intervals.\n\n{report_as_text(report)}"
-    return Evaluation(report, text, {**predictor.metadata(), **facts})
+    return Evaluation(report, text, {**predictor.metadata(), **facts}, results)
 
 
 def evaluate_scans(
@@ -80,7 +81,7 @@ def evaluate_scans(
     results, counts = _score(predictor, rows, proteins)
     table = correlate(results, table)
     return Evaluation(
-        table, scans_as_text(table), {**predictor.metadata(), "rows_by_status": counts}
+        table, scans_as_text(table), {**predictor.metadata(), "rows_by_status": counts}, results
     )
 
 

@@ -145,8 +145,8 @@ def _beside_peer(rows: pl.DataFrame, peer: str, resamples: int) -> Iterator[_Sec
     if scores is not None:
         ours |= _ranking(samples, rows["probability"])
         theirs |= _ranking(samples, scores.filter(shared))
+    ours |= _calls(samples, rows["class"])
     if calls is not None:
-        ours |= _calls(samples, rows["class"])
         theirs |= _calls(samples, calls.filter(shared))
     # Both are measured on the same resamples, so the interval is that of the paired difference.
     differences = {name: ours[name] - theirs[name] for name in ours if name in theirs}

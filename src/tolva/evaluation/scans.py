@@ -1,21 +1,16 @@
 """Agreement with deep mutational scans, beside the correlations published for other models."""
 
 import logging
-import tempfile
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 
 import polars as pl
 
 from tolva.errors import InputError
 from tolva.evaluation.report import OURS
+from tolva.evaluation.similarity import NEAR, similar_pairs
 from tolva.home import Home
 from tolva.inputs.scores import PUBLISHED_PREFIX
-from tolva.mmseqs import run_mmseqs
 
-NEAR_IDENTITY = 0.9
-# Of the shorter sequence: many scans are of one domain.
-NEAR_COVERAGE = 0.5
 FEWEST_ROWS = 3
 
 logger = logging.getLogger(__name__)
@@ -48,17 +43,5 @@ def near_training(
 ) -> set[str]:
     """The names of those `sequences` that are at least 90% identical to a training protein."""
     names = list(sequences)
-    with tempfile.TemporaryDirectory() as scratch:
-        queries, targets, hits = (Path(scratch, name) for name in ("queries", "targets", "hits"))
-        for path, members in ((queries, sequences.values()), (targets, training)):
-            path.write_text("".join(f">{at}\n{member}\n" for at, member in enumerate(members)))
-        run_mmseqs(
-            home,
-            "easy-search",
-            *(queries, targets, hits, Path(scratch, "work")),
-            *("--dbtype", 1, "-s", 4, "--min-seq-id", NEAR_IDENTITY, "--alignment-mode", 3),
-            *("--format-output", "query,qcov,tcov"),
-            *(("--threads", threads) if threads else ()),
-        )
-        found = [line.split() for line in hits.read_text().splitlines()]
-    return {names[int(at)] for at, *covered in found if max(map(float, covered)) >= NEAR_COVERAGE}
+    pairs = similar_pairs(sequences.values(), training, NEAR, home, threads)
+    return {names[query] for query in pairs["query"]}

@@ -20,6 +20,8 @@ class Grid(NamedTuple):
     call: np.ndarray
     """An index into `palette.CLASSES`, or NaN."""
     description: np.ndarray
+    evidence: str
+    """What any of the scores rests on, in words."""
 
     @property
     def harmful(self) -> np.ndarray:
@@ -44,6 +46,8 @@ def grid_of(results: pl.DataFrame, sequence: str) -> Grid:
         call=call.replace_strict(list(CLASSES), range(len(CLASSES)), return_dtype=pl.Int64),
         description=pl.format("{} {}, {}", change, call, pl.col("probability").round(2)),
     )
+    evidence = results.get_column("evidence", default=pl.Series(dtype=pl.String)).cast(pl.String)
+    used = evidence.unique(maintain_order=True).str.split(",").explode()
     cells = scored["row"].to_numpy(), scored["column"].to_numpy()
 
     def table(column: str, empty: object, dtype: type) -> np.ndarray:
@@ -56,4 +60,5 @@ def grid_of(results: pl.DataFrame, sequence: str) -> Grid:
         table("probability", np.nan, np.float32),
         table("call", np.nan, np.float32),
         table("description", "", object),
+        ", ".join(used.drop_nulls().unique(maintain_order=True)).replace("_", " "),
     )

@@ -9,15 +9,18 @@ from tolva.pairwise import UNMAPPED
 from tolva.plots import palette
 from tolva.plots.alignment import along_first
 from tolva.plots.grid import ROWS, Grid
-from tolva.plots.panels import axis_name, count_axis, count_bars, residue_axis, stacked
+from tolva.plots.panels import MARGINS, axis_name, count_axis, count_bars, residue_axis, stacked
 from tolva.plots.structure import Structure
 from tolva.plots.tube import tube_through
 from tolva.protein import Protein
+from tolva.reference.species import COMMON_SPECIES
 
 MOST_ORTHOLOGS = 12
 _COLOURS = {**palette.CLASSES, "original residue": palette.ORIGINAL}
 _NAME_HEIGHT, _COUNT_HEIGHT, _MAP_HEIGHT = 12, 40, 190
+_LEAST_HEIGHT_OF_MAPS = 320
 _WIDTH_OF_MAPS = 0.64
+_STRUCTURE_WIDTH = 400
 
 
 def orthologs_figure(
@@ -28,7 +31,8 @@ def orthologs_figure(
 ) -> go.Figure:
     """Columns are the first protein's residues, and `region` (0-based) and `structure` are its."""
     region = region or range(len(proteins[0]))
-    figure = stacked([_NAME_HEIGHT, _COUNT_HEIGHT, _MAP_HEIGHT] * len(proteins))
+    map_height = max(_MAP_HEIGHT, _LEAST_HEIGHT_OF_MAPS // len(proteins))
+    figure = stacked([_NAME_HEIGHT, _COUNT_HEIGHT, map_height] * len(proteins))
     aligned = along_first(proteins)[:, region.start : region.stop]
     for index, (protein, grid, places) in enumerate(zip(proteins, grids, aligned, strict=True)):
         _add_protein(figure, 3 * index + 1, protein, grid, places, np.array(region) + 1)
@@ -58,8 +62,9 @@ def _add_protein(
 ) -> None:
     present = places != UNMAPPED
     span = f"{places[present].min() + 1}-{places.max() + 1}" if present.any() else "not aligned"
+    species = f" ({COMMON_SPECIES[protein.taxon][0]})" if protein.taxon in COMMON_SPECIES else ""
     figure.add_annotation(
-        text=f"<b>{palette.as_text(protein.name)}</b> {span}",
+        text=f"<b>{palette.as_text(protein.name)}{species}</b> {span}; from {grid.evidence}",
         showarrow=False,
         xref="x domain",
         x=0,
@@ -117,13 +122,15 @@ def _add_structure(figure: go.Figure, structure: Structure, grid: Grid, region: 
     )
     # A cube around the whole backbone keeps its proportions and keeps it in view.
     reach = float(np.abs(tube.vertices).max())
+    # Plotly fits a scene to its height, so a tall and narrow one has to be seen from further off.
+    distance = 1.6 * max(1, (figure.layout.height - MARGINS) / _STRUCTURE_WIDTH)
     hidden = {"visible": False, "range": [-reach, reach], "showspikes": False}
     figure.update_layout(
         xaxis_domain=[0, _WIDTH_OF_MAPS],
         scene={
             "domain": {"x": [_WIDTH_OF_MAPS + 0.01, 1], "y": [0, 1]},
             "aspectmode": "cube",
-            "camera": {"eye": {"x": 0, "y": -1.5 - 0.4 * len(figure.layout.annotations), "z": 0}},
+            "camera": {"eye": {"x": 0, "y": -distance, "z": 0}},
             **dict.fromkeys(("xaxis", "yaxis", "zaxis"), hidden),
         },
     )

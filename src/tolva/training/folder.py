@@ -1,0 +1,45 @@
+"""The folder that `tolva train` writes, and may therefore replace."""
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from tolva.errors import SetupError, UsageError
+from tolva.evaluation.overlap import TRAINING_SEQUENCES
+from tolva.models.manifest import MANIFEST, Manifest
+from tolva.outputs.write import METADATA_SUFFIX, check_writable
+from tolva.training import layout
+
+_IN_REPORT = (layout.PAGE, layout.MEASURES, layout.PREDICTIONS, layout.IMPORTANCES)
+_LEFT_BY_FILE_MANAGERS = (".DS_Store", "Thumbs.db")
+
+
+def check_replaceable(folder: Path) -> None:
+    """It has to be new, or empty, or to hold a model and nothing else."""
+    check_writable(folder.with_name(f".{folder.name}-new"))
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise UsageError(f"{folder} is a file. Name a folder for the model.")
+    if folder == Path.cwd():
+        raise UsageError(f"{folder} is the current folder. Name a folder in it for the model.")
+    own: set[Path] = set()
+    with suppress(OSError, SetupError):
+        own = {folder / name for name in (MANIFEST, layout.REPORT, *Manifest.read(folder).files)}
+        report = folder / layout.REPORT
+        own |= {report / (name + end) for name in _IN_REPORT for end in ("", METADATA_SUFFIX)}
+    for path in folder.rglob("*"):
+        if path not in own and path.name not in _LEFT_BY_FILE_MANAGERS:
+            raise UsageError(
+                f"{folder} holds {path.relative_to(folder)}, which is no part of a model and would "
+                "be lost. Move it, or name a new folder."
+            )
+
+
+def add_training_sequences(folder: Path, sequences: Iterable[str]) -> None:
+    """With them, `tolva evaluate` finds relatives under any name."""
+    (folder / TRAINING_SEQUENCES).write_text(json.dumps(sorted(set(sequences)), indent=0))
+    manifest = Manifest.read(folder)
+    (folder / MANIFEST).unlink()
+    manifest.write(folder)
