@@ -72,11 +72,11 @@ def _peer_rows(cells: _Cells) -> Iterator[list[str]]:
     for subset in _subsets(cells, "peer:"):
         peer = subset.removeprefix("peer:")
         for measure in _BESIDE_PEERS:
-            if (subset, "difference", measure) in cells:
+            if (subset, OURS, measure) in cells:
                 yield [
                     f"{peer}: {_title(measure)}",
                     cells[subset, OURS, "rows"],
-                    *(cells[subset, who, measure] for who in (OURS, peer, "difference")),
+                    *(cells.get((subset, who, measure), "-") for who in (OURS, peer, "difference")),
                 ]
 
 
