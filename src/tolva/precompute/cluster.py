@@ -8,7 +8,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 
 from distributed import Client, Future, KilledWorker, as_completed
-from distributed.comm import CommClosedError
+from distributed.client import ClosedClientError
 
 from tolva.errors import SetupError, UsageError
 from tolva.evidence.gather import Task
@@ -17,6 +17,7 @@ from tolva.precompute.worker import Job, perform_on_worker
 from tolva.predictor import Predictor
 
 TASKS_FOR_EACH_CORE = 3
+WORKERS_DIED = "each worker that tried it died, perhaps for lack of memory"
 
 log = logging.getLogger(__name__)
 
@@ -28,13 +29,29 @@ class ClusterWorkers:
 
     def cores(self) -> int:
         """Waits for a first worker, which may be in a batch system's queue."""
-        while not (cores := sum(self._client.nthreads().values())):
-            log.info("Waiting for a worker to join the cluster.")
-            self._client.wait_for_workers(1)
+        with _noticing_loss():
+            while not (cores := sum(self._client.nthreads().values())):
+                log.info("Waiting for a worker to join the cluster.")
+                self._client.wait_for_workers(1)
         return cores
 
     def run(self, tasks: Sequence[Task], *, warm_up: bool = False) -> Outcomes:
-        waiting = deque(tasks)
+        suspects = []
+        with _noticing_loss():
+            for task, outcome in self._attempts(deque(tasks), warm_up):
+                if outcome is None:
+                    suspects += one_by_one(task)
+                else:
+                    yield task, outcome
+            # Dask blames all that a dead worker held, so each suspect gets a try alone.
+            for suspect in suspects:
+                [(_, outcome)] = self._attempts(deque([suspect]), warm_up)
+                yield suspect, outcome or Outcome(failures={suspect.keys[0]: WORKERS_DIED})
+
+    def _attempts(
+        self, waiting: deque[Task], warm_up: bool
+    ) -> Iterator[tuple[Task, Outcome | None]]:
+        """None for a task that Dask gave up after several workers died."""
         running: dict[Future, Task] = {}
         finished = as_completed(loop=self._client.loop)
         while waiting or running:
@@ -46,15 +63,11 @@ class ClusterWorkers:
                 running[future] = task
                 finished.add(future)
             for future in finished.next_batch():
-                task = running.pop(future)
                 try:
-                    yield task, future.result()
+                    outcome = future.result()
                 except KilledWorker:
-                    if len(task.keys) > 1:
-                        waiting.extend(one_by_one(task))
-                    else:
-                        cause = "each worker that tried it died, perhaps for lack of memory"
-                        yield task, Outcome(failures={task.keys[0]: cause})
+                    outcome = None
+                yield running.pop(future), outcome
 
     def _submit(self, task: Task, warm_up: bool) -> Future:
         block = task.block
@@ -80,9 +93,15 @@ def connected(address: str, predictor: Predictor) -> Iterator[ClusterWorkers]:
     job = Job(uuid.uuid4().hex, predictor.model.manifest.language_model, predictor.home.offline)
     try:
         yield ClusterWorkers(client, job)
-    except (CancelledError, CommClosedError, ConnectionError) as error:
-        raise SetupError(
-            f"The scheduler at {address} was lost. What was done is stored; run again to resume."
-        ) from error
     finally:
         client.close()
+
+
+@contextmanager
+def _noticing_loss() -> Iterator[None]:
+    try:
+        yield
+    except (CancelledError, ClosedClientError, OSError) as error:
+        raise SetupError(
+            "The Dask scheduler was lost. What was done is stored; run again to resume."
+        ) from error

@@ -39,8 +39,8 @@ def perform_on_worker(
                 "of tolva and a copy of this home's references, and set their TOLVA_HOME."
             )
         return perform(Task(block, keys, proteins), warm_up)
-    except (SetupError, OSError) as error:
-        raise SetupError(f"Worker on {socket.gethostname()}, home {home.root}: {error}") from error
+    except Exception as error:  # sent as text: not every library's errors survive the journey
+        raise SetupError(f"Worker on {socket.gethostname()}, home {home.root}: {error}") from None
 
 
 @lru_cache(maxsize=2)
