@@ -13,6 +13,7 @@ from tolva.cli.evaluate import evaluate
 from tolva.cli.precompute import precompute
 from tolva.cli.predict import predict
 from tolva.cli.scan import scan
+from tolva.cli.serve import serve
 from tolva.cli.train import train
 from tolva.errors import TolvaError, UsageError
 
@@ -33,6 +34,7 @@ app.add_typer(store.app, name="store")
 app.command()(train)
 app.command()(evaluate)
 app.add_typer(plot.app, name="plot")
+app.command()(serve)
 
 
 def _show_version(asked: bool) -> None:

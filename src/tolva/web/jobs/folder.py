@@ -1,0 +1,121 @@
+"""A job's files: what was submitted, and what came of it."""
+
+import json
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from tolva.files import replacing
+from tolva.genomics.carried import ALLELE, HEADER, LINE
+from tolva.outputs.write import FORMATS, write_results
+from tolva.protein import Protein
+from tolva.web.run import Run
+from tolva.web.submission import Submission
+from tolva.web.uploads import Upload
+
+_RECORD_COLUMNS = (HEADER, LINE, ALLELE)
+_PROTEIN_SCHEMA = {
+    **dict.fromkeys(("name", "sequence", "sequence_id"), pl.String()),
+    "taxon": pl.Int64(),
+    "entries": pl.List(pl.String),
+}
+_ROWS_AT_ONCE = 200_000
+
+
+@dataclass(frozen=True)
+class JobFolder:
+    path: Path
+
+    @property
+    def scratch(self) -> Path:
+        return self.path / "scratch"
+
+    def remove(self) -> None:
+        shutil.rmtree(self.path, ignore_errors=True)
+
+    def save_input(self, submission: Submission, uploads: Mapping[str, Upload]) -> None:
+        files = {field: [each.path.name, *each[1:]] for field, each in uploads.items()}
+        fields = submission.model_dump(exclude={"email"})
+        self._write("input.json", {"submission": fields, "uploads": files})
+
+    def load_input(self) -> tuple[Submission, dict[str, Upload]]:
+        saved = self._read("input.json")
+        return Submission(**saved["submission"]), {
+            field: Upload(self.path / name, *rest)
+            for field, (name, *rest) in saved["uploads"].items()
+        }
+
+    def produce(self, run: Run) -> None:
+        metadata = run.predictor.metadata()
+        write_results(run.frames(keep_records=True), self.path / "results.parquet", metadata)
+        proteins = [
+            (each.name, each.sequence, each.sequence_id, each.taxon, list(each.entries))
+            for each in run.proteins.values()
+        ]
+        with replacing(self.path / "proteins.parquet") as scratch:
+            pl.DataFrame(proteins, _PROTEIN_SCHEMA, orient="row").write_parquet(scratch)
+        counts = {
+            name: dict(
+                self.results()
+                .select(pl.col(name).drop_nulls().value_counts(sort=True).struct.unnest())
+                .collect()
+                .iter_rows()
+            )
+            for name in ("status", "class")
+        }
+        self._write(
+            "summary.json",
+            {
+                "rows": sum(counts["status"].values()),
+                "statuses": counts["status"],
+                "classes": counts["class"],
+                "notes": run.notes,
+                "metadata": metadata,
+                "has_records": LINE in self._everything().collect_schema(),
+            },
+        )
+
+    def summary(self) -> dict[str, Any]:
+        return self._read("summary.json")
+
+    def results(self) -> pl.LazyFrame:
+        return self._everything().drop(_RECORD_COLUMNS, strict=False)
+
+    def protein(self, name: str | None) -> Protein | None:
+        proteins = pl.scan_parquet(self.path / "proteins.parquet", glob=False)
+        found = proteins.filter(pl.col("name").eq_missing(name)).collect().rows()
+        return next((Protein(*row[:-1], entries=tuple(row[-1])) for row in found), None)
+
+    def formats(self) -> list[str]:
+        vcf = ["vcf", "vcf.gz"] if self.summary()["has_records"] else []
+        return [suffix[1:] for suffix in FORMATS if suffix != ".vcf"] + vcf
+
+    def export(self, suffix: str) -> Path:
+        """Written when it is first asked for."""
+        path = self.path / f"download.{suffix}"
+        if path.exists():
+            return path
+        metadata = self.summary()["metadata"]
+        if suffix == "vcf.gz":
+            from tolva.outputs.vcf import write_indexed_vcf
+
+            write_indexed_vcf([self._everything().collect()], path, metadata)
+        elif suffix == "vcf":
+            write_results([self._everything().collect()], path, metadata)
+        else:
+            write_results(self.results().collect_batches(chunk_size=_ROWS_AT_ONCE), path, metadata)
+        return path
+
+    def _everything(self) -> pl.LazyFrame:
+        return pl.scan_parquet(self.path / "results.parquet", glob=False)
+
+    def _read(self, name: str) -> Any:
+        return json.loads((self.path / name).read_bytes())
+
+    def _write(self, name: str, content: object) -> None:
+        with replacing(self.path / name) as scratch:
+            scratch.write_text(json.dumps(content))
