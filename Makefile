@@ -3,7 +3,7 @@ VENV ?= .venv
 DATA ?= ../shared/data
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint reference models accuracy bench
+.PHONY: demo test lint reference models accuracy experiments bench
 
 demo: $(VENV)/core.installed
 	$(BIN)/tolva predict examples/btk_variants.tsv --fasta examples/btk.fasta
@@ -24,7 +24,10 @@ models: reference $(VENV)/dev.installed
 	$(BIN)/python scripts/build_models.py $(DATA) $(MODELS)
 
 accuracy: reference
-	$(BIN)/python scripts/measure_accuracy.py $(DATA)
+	$(BIN)/python -m scripts.accuracy $(DATA)
+
+experiments: reference $(VENV)/dev.installed
+	$(BIN)/python -m tolva.experiments $(DATA) -o build/experiments $(OPTIONS)
 
 bench: reference $(VENV)/dev.installed
 	$(BIN)/python -m benchmarks $(SECTIONS)

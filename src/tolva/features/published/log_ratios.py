@@ -13,8 +13,8 @@ from tolva.reference.sites import SITE_KINDS
 
 class TermSets(NamedTuple):
     distinct: list[np.ndarray]
-    index: np.ndarray
-    """Each substitution's set."""
+    of_rows: np.ndarray
+    """The index of each substitution's set."""
 
 
 def go_terms(substitutions: Substitutions) -> TermSets:
@@ -45,4 +45,4 @@ ANNOTATIONS = {
 def summed(sets: TermSets, terms: np.ndarray, log_ratios: np.ndarray) -> np.ndarray:
     """A term that training never met has a ratio of 1, and adds nothing."""
     sums = [log_ratios[known_terms(terms, each)].sum(dtype=float) for each in sets.distinct]
-    return np.array(sums)[sets.index]
+    return np.array(sums)[sets.of_rows]

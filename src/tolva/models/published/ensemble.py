@@ -9,8 +9,9 @@ from tolva.models.published import leaf_masks
 from tolva.models.published.trees import Trees, walk
 from tolva.models.scores import sigmoid
 
-# With fewer rows, walking the trees costs less than setting up their masks.
+# With fewer rows or more features, walking the trees costs less than setting up their masks.
 LEAST_ROWS_FOR_MASKS = 24
+MOST_FEATURES_FOR_MASKS = 64
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,11 @@ class Ensemble:
     def probabilities(self, matrix: np.ndarray) -> np.ndarray:
         """(members, rows), from a `matrix` of (features, rows)."""
         small = all(member.sizes.max() <= leaf_masks.MOST_NODES for member in self.members)
-        if small and matrix.shape[1] >= LEAST_ROWS_FOR_MASKS:
+        if (
+            small
+            and len(matrix) <= MOST_FEATURES_FOR_MASKS
+            and matrix.shape[1] >= LEAST_ROWS_FOR_MASKS
+        ):
             levels = leaf_masks.Levels(matrix)
             sums = [leaf_masks.summed_leaves(member, levels) for member in self.members]
         else:

@@ -28,7 +28,7 @@ def with_site_rule(probabilities: np.ndarray, share: np.ndarray) -> np.ndarray:
 def with_rejection(probabilities: np.ndarray, confidence: float) -> Scores:
     """Calls a row only if Chebyshev's interval over (members, rows) excludes 0.5."""
     # Summed member by member: NumPy's own order depends on the array's shape.
-    mean = sum(probabilities) / len(probabilities)
+    mean = np.asarray(sum(probabilities)) / len(probabilities)
     variance = sum((probabilities - mean) ** 2) / max(len(probabilities) - 1, 1)
     reach = np.sqrt(variance / (1 - confidence))
     lower, upper = np.maximum(mean - reach, 0), np.minimum(mean + reach, 1)

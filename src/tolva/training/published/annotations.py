@@ -36,7 +36,7 @@ def fit_log_ratios(examples: Examples, annotation: Annotation) -> LogRatios:
     sets = annotation.terms(examples.substitutions)
     # A unit is the rows of one family that have one set of terms.
     units, unit = np.unique(
-        examples.families * len(sets.distinct) + sets.index, return_inverse=True
+        examples.families * len(sets.distinct) + sets.of_rows, return_inverse=True
     )
     family, set_index = np.divmod(units, len(sets.distinct))
     listed = [sets.distinct[index] for index in set_index]

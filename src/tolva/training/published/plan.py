@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import chain, combinations
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -57,9 +57,8 @@ class Plan:
     ) -> Fitted:
         """Writes the model, and scores each fold with `per_fold` members that never saw it."""
         optional = sorted(set(blocks) - {SITES, *self.requires})
-        omissions = [
-            each for size in range(len(optional) + 1) for each in combinations(optional, size)
-        ]
+        subsets = (combinations(optional, size) for size in range(len(optional) + 1))
+        omissions = [*((SITES, *each) for each in chain(*subsets)), ()]
         scores = self.sized(per_fold).held_out(examples, run, omissions)
         held_out = {
             combination_of(set(blocks) - set(omitted)): each

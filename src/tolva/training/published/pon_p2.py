@@ -69,7 +69,8 @@ class PonP2Learner:
             features = self.selector.select(usable, available(candidates(), blocks), run)
             if features == [GO_LOG_RATIO]:
                 raise InputError(
-                    "Selection kept only GO, which tells no two variants apart. Add rows, or leave `selection` off."
+                    "Selection kept only GO, which is the same for all variants of a protein. Add "
+                    "rows, or leave `selection` off."
                 )
         else:
             features = available(checks.known_features(self.features, candidates()), blocks)
@@ -78,6 +79,10 @@ class PonP2Learner:
     @property
     def selector(self) -> TwoStepSelection:
         return TwoStepSelection(Grower(RANDOM_FOREST, self.trees), self.step, self.most_per_fold)
+
+    @property
+    def site_criterion(self) -> SiteCriterion:
+        return SiteCriterion(self.site_share, self.least_site_rows)
 
     def plan(self, features: Sequence[str], blocks: Collection[str]) -> Plan:
         general = (
@@ -88,6 +93,6 @@ class PonP2Learner:
             by_ensemble(features),
             {WITH_GO: self.forests, GENERAL: general},
             self.confidence,
-            SiteCriterion(self.site_share, self.least_site_rows) if SITES in blocks else None,
+            self.site_criterion if SITES in blocks else None,
             requires=(ORTHOLOGS,),
         )
