@@ -41,8 +41,9 @@ class Builder:
 
     def build(self, name: str) -> None:
         recipe = RECIPES[name]
-        if recipe.language_model:
-            self.prepare_language_model(recipe.language_model)
+        # A new projection outdates every user's store, so one is made only where there is none.
+        if recipe.language_model and not projection_path(recipe.language_model).exists():
+            self.make_projection(recipe.language_model)
         examples = self.examples(recipe.blocks, recipe.language_model)
         fitted = fit_model(recipe, examples, SHIPPED / name, self.run)
         print(name, fitted.importances, flush=True)
@@ -54,18 +55,16 @@ class Builder:
         locator = Locator(self.references, None, "canonical")
         return gather_examples(self.labels, self.proteins, locator, gatherer, self.run.progress)
 
-    def prepare_language_model(self, checkpoint: str) -> None:
+    def make_projection(self, checkpoint: str) -> None:
         proteins = self.examples((), None).substitutions.residues.proteins
         cache = EmbeddingCache(checkpoint, self.home, self.run)
         cache.fill(proteins)
-        # A new projection outdates every user's store, so it is made only once it is deleted.
-        if not projection_path(checkpoint).exists():
-            gatherer = gatherer_for(
-                (HOMOLOGS, ORTHOLOGS), None, self.references, self.home, threads=self.run.threads
-            )
-            teacher = network.load(SHIPPED / "fast", Manifest.read(SHIPPED / "fast"))
-            with replacing(projection_path(checkpoint)) as scratch:
-                scratch.write_bytes(fit_projection(proteins, cache, gatherer, teacher, self.run))
+        gatherer = gatherer_for(
+            (HOMOLOGS, ORTHOLOGS), None, self.references, self.home, threads=self.run.threads
+        )
+        teacher = network.load(SHIPPED / "fast", Manifest.read(SHIPPED / "fast"))
+        with replacing(projection_path(checkpoint)) as scratch:
+            scratch.write_bytes(fit_projection(proteins, cache, gatherer, teacher, self.run))
         cache.pass_to_store(proteins)
 
 
