@@ -12,7 +12,8 @@ def needs_extra(name: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
+        package = str(error.name).partition(".")[0]
         raise SetupError(
-            f"This needs the package {error.name}, which is not installed. "
+            f"This needs the package {package}, which is not installed. "
             f"Run: pip install 'tolva[{name}]'"
         ) from error

@@ -36,7 +36,7 @@ def similar_pairs(
             home,
             "easy-search",
             *files,
-            *("--dbtype", 1, "-k", 5, "-s", 4),
+            *("--dbtype", 1, "-s", 4),
             *("--min-seq-id", FAMILY_IDENTITY, "--alignment-mode", 3),
             *("--format-output", ",".join(_HITS)),
             *(("--threads", threads) if threads else ()),

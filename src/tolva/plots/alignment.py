@@ -42,10 +42,12 @@ def along_first(proteins: Sequence[Protein]) -> np.ndarray:
 def _multiple_alignment(sequences: Sequence[str]) -> np.ndarray:
     # Biotite's own distances are undefined for unrelated sequences.
     distances = np.array([[1 - shared_words(a, b) for a in sequences] for b in sequences])
+    # Extending a gap costs half a point, as distant orthologs differ by whole loops.
+    blosum62, letters = SubstitutionMatrix.std_protein_matrix(), ProteinSequence.alphabet
     alignment, *_ = align_multiple(
         [ProteinSequence(sequence.translate(_AS_X)) for sequence in sequences],
-        SubstitutionMatrix.std_protein_matrix(),
-        gap_penalty=(-11, -1),
+        SubstitutionMatrix(letters, letters, 2 * blosum62.score_matrix()),
+        gap_penalty=(-20, -1),
         terminal_penalty=False,
         distances=np.maximum(distances, distances.T),
     )

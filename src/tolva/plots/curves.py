@@ -108,7 +108,7 @@ def _square(title: str, across: str, up: str) -> go.Figure:
             "xaxis": {"title": across, "range": [-0.01, 1.01]},
             "yaxis": {"title": up, "range": [-0.01, 1.01]},
             "showlegend": True,
-            "legend": {"orientation": "h", "x": 0, "y": -0.14, "yanchor": "top"},
+            "legend": {"orientation": "h", "x": 0, "y": -0.17, "yanchor": "top"},
         }
     )
 

@@ -9,7 +9,7 @@ from tolva.pairwise import UNMAPPED
 from tolva.plots import palette
 from tolva.plots.alignment import along_first
 from tolva.plots.grid import ROWS, Grid
-from tolva.plots.panels import MARGINS, axis_name, count_axis, count_bars, residue_axis, stacked
+from tolva.plots.panels import MARGINS, axis_name, count_axis, count_steps, residue_axis, stacked
 from tolva.plots.structure import Structure
 from tolva.plots.tube import tube_through
 from tolva.protein import Protein
@@ -73,8 +73,8 @@ def _add_protein(
         yanchor="top",
     )
     names = [f"{protein.sequence[place]}{place + 1}" for place in places]
-    bars = count_bars(columns, np.where(present, grid.harmful[places], np.nan), names)
-    figure.add_trace(bars.update(yaxis=f"y{panel + 1}"))
+    steps = count_steps(columns, np.where(present, grid.harmful[places], np.nan), names)
+    figure.add_trace(steps.update(yaxis=f"y{panel + 1}"))
     calls = grid.call.copy()
     calls[grid.original] = len(_COLOURS) - 1
     figure.add_heatmap(
@@ -123,7 +123,7 @@ def _add_structure(figure: go.Figure, structure: Structure, grid: Grid, region: 
     # A cube around the whole backbone keeps its proportions and keeps it in view.
     reach = float(np.abs(tube.vertices).max())
     # Plotly fits a scene to its height, so a tall and narrow one has to be seen from further off.
-    distance = 1.6 * max(1, (figure.layout.height - MARGINS) / _STRUCTURE_WIDTH)
+    distance = 1.45 * max(1, (figure.layout.height - MARGINS) / _STRUCTURE_WIDTH)
     hidden = {"visible": False, "range": [-reach, reach], "showspikes": False}
     figure.update_layout(
         xaxis_domain=[0, _WIDTH_OF_MAPS],

@@ -11,8 +11,6 @@ from plotly.offline import get_plotlyjs
 
 from tolva.plots import palette
 
-CONFIG = {"displaylogo": False, "responsive": True, "showSendToCloud": False}
-
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("pages")),
     autoescape=True,
@@ -23,14 +21,8 @@ _TEMPLATES = jinja2.Environment(
 
 
 def render_page(template: str, title: str, figures: Sequence[go.Figure], **context: Any) -> str:
-    drawn = [
-        Markup(
-            figure.to_html(
-                full_html=False, include_plotlyjs=False, config=CONFIG, div_id=f"figure-{number}"
-            )
-        )
-        for number, figure in enumerate(figures, 1)
-    ]
+    # Plotly's JSON escapes "<", so no text in it can end the script element.
+    drawn = [{"height": each.layout.height, "json": Markup(each.to_json())} for each in figures]
     return _TEMPLATES.get_template(template).render(
         title=title,
         figures=drawn,

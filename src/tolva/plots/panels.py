@@ -36,14 +36,24 @@ def axis_name(number: int) -> str:
     return "yaxis" if number == 1 else f"yaxis{number}"
 
 
-def count_bars(columns: np.ndarray, counts: np.ndarray, names: Sequence[str]) -> go.Bar:
-    return go.Bar(
-        x=columns,
-        y=counts,
-        width=1,
-        marker={"color": palette.PATHOGENIC, "line": {"width": 0}},
-        customdata=names,
-        hovertemplate="%{customdata}: %{y} of 19 pathogenic<extra></extra>",
+def count_steps(columns: np.ndarray, counts: np.ndarray, names: Sequence[str]) -> go.Scatter:
+    # One filled outline, since a browser takes seconds to draw thousands of bars.
+    return go.Scatter(
+        x=np.r_[columns[0] - 1, columns, columns[-1] + 1],
+        y=np.pad(np.nan_to_num(counts), 1),
+        mode="lines",
+        line={"shape": "hvh", "width": 0, "color": palette.PATHOGENIC},
+        fill="tozeroy",
+        fillcolor=palette.PATHOGENIC,
+        hovertext=[
+            "",
+            *(
+                "" if np.isnan(count) else f"{name}: {count:.0f} of 19 pathogenic"
+                for name, count in zip(names, counts, strict=True)
+            ),
+            "",
+        ],
+        hoverinfo="text",
         showlegend=False,
     )
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from tolva.plots import palette
 from tolva.plots.grid import ROWS, Grid, grid_of
-from tolva.plots.panels import count_axis, count_bars, residue_axis, stacked
+from tolva.plots.panels import count_axis, count_steps, residue_axis, stacked
 from tolva.protein import Protein
 from tolva.reference.sites import SITE_KINDS, Site
 
@@ -24,7 +24,9 @@ def saturation_figure(
     heights = [_COUNT_HEIGHT, _MAP_HEIGHT, *([_SITE_HEIGHT * len(kinds)] if kinds else [])]
     figure = stacked(heights)
     positions = np.arange(1, len(protein) + 1)
-    figure.add_trace(count_bars(positions, grid.harmful, _residue_names(protein)).update(yaxis="y"))
+    figure.add_trace(
+        count_steps(positions, grid.harmful, _residue_names(protein)).update(yaxis="y")
+    )
     figure.add_traces(_map(grid))
     figure.update_layout(
         title_text=palette.as_text(protein.name),

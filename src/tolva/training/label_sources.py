@@ -65,7 +65,8 @@ def read_labelled(
 def _from_vcf(
     path: Path, proteins: ProteinSet, locator: Locator, genome: InputOptions, home: Home
 ) -> Labelled:
-    parts, sequences, taxon = [], {}, None
+    parts, taxon = [], None
+    sequences: dict[str, str] = {}
     options = replace(genome, keep_columns="info")
     for requests in read_requests([path], options, locator.references, proteins, home):
         part = requests.rows.filter(pl.col("status").is_null()).select(

@@ -68,8 +68,9 @@ def _like(default: Any, value: Any, name: str) -> Any:
         value = float(value)
     if type(default) in _KINDS and type(value) is not type(default):
         raise UsageError(f"`{name}` is {_KINDS[type(default)]}, not {value!r}.")
-    if isinstance(value, int | float) and not 0 <= value < math.inf:
-        raise UsageError(f"`{name}` must be 0 or more, not {value!r}.")
+    least = min(default, 1) if type(default) is int else 0
+    if isinstance(value, int | float) and not least <= value < math.inf:
+        raise UsageError(f"`{name}` must be {least} or more, not {value!r}.")
     return value
 
 

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from tolva.errors import UsageError
 from tolva.evaluation.report import evaluate
 from tolva.evaluation.text import report_as_text
 from tolva.features.sequence import starts_protein
@@ -31,6 +33,8 @@ def held_out_predictions(
 ) -> pl.DataFrame:
     """Every row, as scored by a model that never saw its family."""
     with_all_evidence = fitted.held_out[max(fitted.held_out)]
+    if np.isnan(with_all_evidence.probability).all():
+        raise UsageError("Training did not converge. Try settings nearer to the recipe's own.")
     parts = [_rows(training, with_all_evidence, model)]
     if len(test):
         parts.append(_rows(test, model.score(test.substitutions), model))

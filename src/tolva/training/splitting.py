@@ -51,10 +51,12 @@ def _test_rows(rows: pl.DataFrame, share: float, seed: int) -> np.ndarray:
         return np.zeros(rows.height, bool)
     parts = _dealt(rows, 2 * FOLDS, seed)
     chosen = np.zeros(rows.height, bool)
+    most_families = rows["family"].n_unique() // 2
     # One family can outweigh the share, so parts are taken only while they bring it nearer.
     for part in np.random.default_rng(seed).permutation(parts.max() + 1):
         more = chosen | (parts == part)
-        if abs(more.mean() - share) < abs(chosen.mean() - share):
+        nearer = abs(more.mean() - share) < abs(chosen.mean() - share)
+        if nearer and rows["family"].filter(more).n_unique() <= most_families:
             chosen = more
     return chosen
 

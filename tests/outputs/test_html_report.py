@@ -1,0 +1,88 @@
+"""The HTML report, in a real browser."""
+
+import os
+from itertools import repeat
+
+import numpy as np
+import polars as pl
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import program
+from tolva import UsageError
+from tolva.outputs import html_report
+from tolva.outputs.write import write_results
+
+MARKUP = '</script><img src=x onerror="document.title=1"><a href="x">&amp;'
+
+
+def results(count):
+    """A scan of three residues, then `count` scattered rows, then one that was not scored."""
+    scan = [f"A{position}{new}" for position in (1, 2, 3) for new in "CDEFGHIKLMNPQRSTVWY"]
+    probability = pl.col("probability")
+    scored = pl.DataFrame(
+        {
+            "protein": [MARKUP] * len(scan) + ["p"] * count,
+            "substitution": scan + [f"R{position + 9}C" for position in range(count)],
+            "probability": np.linspace(0.9, 0.1, len(scan) + count).round(6),
+        }
+    ).with_columns(
+        pl.when(probability > 0.5)
+        .then(pl.lit("pathogenic"))
+        .otherwise(pl.lit("neutral"))
+        .alias("class"),
+        status=pl.lit("scored"),
+        sequence_id="protein",
+    )
+    refused = pl.DataFrame({"protein": "q", "status": "unknown_protein", MARKUP: MARKUP})
+    return pl.concat([scored, refused], how="diagonal")
+
+
+def test_100_000_rows_sort_filter_and_page_and_text_stays_text(tmp_path):
+    path, rows = tmp_path / "report.html", results(99_942)
+    write_results(rows.iter_slices(30_000), path, {"model": {"name": MARKUP}})
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=program("chromium"), chromium_sandbox=os.geteuid() != 0
+        )
+        page, requests, errors = browser.new_page(offline=True), [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("pageerror", errors.append)
+        page.goto(path.as_uri())
+        place, cells = page.locator("#place"), page.locator("#results td")
+        expect(place).to_have_text("Rows 1 to 25 of 100,000", timeout=60_000)
+        assert cells.first.text_content() == MARKUP
+        assert "not scored: unknown_protein\t1" in page.inner_text("#summary")
+
+        page.get_by_role("button", name="probability").click()
+        assert cells.nth(2).text_content() == "0.1"
+        page.fill("#search", "p r10")
+        page.get_by_role("button", name="substitution").click()
+        assert [cells.nth(at).text_content() for at in (1, 8)] == ["R10C", "R100C"]
+        page.click("#next")
+        assert place.text_content() == "Rows 26 to 50 of 1,111"
+        page.fill("#search", "")
+        page.select_option("#show", "unknown_protein")
+        assert cells.all_text_contents() == ["q", "", "", "", "unknown_protein", "", MARKUP]
+
+        page.locator("figure").nth(1).scroll_into_view_if_needed()
+        expect(page.locator("figure").nth(1).locator(".gtitle")).to_have_text(
+            MARKUP, timeout=60_000
+        )
+        assert page.locator("img, a[href=x]").count() == 0
+        assert [url for url in requests if not url.startswith(("data:", "blob:"))] == [
+            path.as_uri()
+        ]
+        assert (page.title(), errors) == ("tolva predictions", [])
+
+
+def test_a_report_of_nothing_scored_gives_the_reasons(tolva, tmp_path):
+    assert tolva("predict", "NOSUCH:R28C", "-o", tmp_path / "a.html").status == 1
+    assert "not scored: unknown_protein" in (tmp_path / "a.html").read_text()
+
+
+def test_too_many_rows_are_refused_before_they_are_all_made(tmp_path, monkeypatch):
+    monkeypatch.setattr(html_report, "MAXIMUM_ROWS", 100)
+    with pytest.raises(UsageError, match="at most 100 rows"):
+        write_results(repeat(results(1)), tmp_path / "a.html", {})
+    assert not (tmp_path / "a.html").exists()
