@@ -12,6 +12,7 @@ from tolva.alphabet import encode
 from tolva.inputs.proteins import ProteinSet
 from tolva.protein import Protein
 from tolva.reference.library import References, Unresolved
+from tolva.scored_columns import pick
 from tolva.status import Status
 
 MOST_ISOFORMS_NAMED = 5
@@ -112,7 +113,7 @@ class Locator:
             row,
             variant[fits],
             refusals,
-            pl.Series(sequence_ids, dtype=pl.String).gather(owner),
+            pick(pl.Series(sequence_ids, dtype=pl.String), owner),
         )
 
 

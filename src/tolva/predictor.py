@@ -26,6 +26,7 @@ from tolva.protein import Protein
 from tolva.reference.library import References, Unresolved
 from tolva.results import ResultBuilder
 from tolva.saturation import scannable_positions
+from tolva.scored_columns import pick
 from tolva.sources import Input, read_requests
 from tolva.threads import available_cores, batched_by_size
 
@@ -114,7 +115,12 @@ class Predictor:
         self, *proteins: Sequences, fasta: Sequences | None = None, explain: bool = False
     ) -> Iterator[pl.DataFrame]:
         """As `scan`, in pieces, with memory that does not grow with the number of proteins."""
-        wanted = self.resolve(*proteins, fasta=fasta)
+        yield from self.scan_resolved(self.resolve(*proteins, fasta=fasta), explain=explain)
+
+    def scan_resolved(
+        self, wanted: Sequence[tuple[str, Protein | Unresolved]], *, explain: bool = False
+    ) -> Iterator[pl.DataFrame]:
+        """As `scan_batches`, for what `resolve` returns."""
         self._check_alignments_used(
             {each.sequence for _, each in wanted if isinstance(each, Protein)}
         )
@@ -175,7 +181,7 @@ class Predictor:
     ) -> pl.DataFrame:
         rows = _with_sole_protein(requests.rows, proteins)
         pending = np.flatnonzero(rows["status"].is_null().to_numpy())
-        names, changes = rows["protein"].gather(pending), rows["substitution"].gather(pending)
+        names, changes = pick(rows["protein"], pending), pick(rows["substitution"], pending)
         resolved = self.locator.resolve(
             dict.fromkeys(names.to_list()), proteins, requests.sequences, requests.taxon
         )

@@ -27,7 +27,7 @@ RESULT_SCHEMA = pl.Schema(
     }
 )
 RESIDUES_IN_PIECE = 2048
-ROWS_IN_PIECE = 4096
+ROWS_IN_PIECE = 2048
 
 _LETTERS = pl.Series(list(AMINO_ACIDS))
 
@@ -54,9 +54,9 @@ class ResultBuilder:
         columns = rows.to_dict()
         columns["sequence_id"] = _spread(located.sequence_ids, pending, rows.height)
         if len(scored):
-            for column in self._in_pieces(substitutions, rows["flags"].gather(scored)):
-                spread = _spread(column, scored, rows.height)
-                columns[column.name] = _merged(columns.get(column.name), spread)
+            flags = pick(rows["flags"], scored)
+            for name, column in self._in_pieces(substitutions, flags).items():
+                columns[name] = _merged(columns.get(name), _spread(column, scored, rows.height))
         if located.refusals:
             refused = pending[list(located.refusals)]
             reasons = located.refusals.values()
@@ -92,24 +92,23 @@ class ResultBuilder:
         texts = {"protein": name, "status": reason.status.value, "message": reason.message}
         return self._frame({column: pl.Series([text]) for column, text in texts.items()}, 1)
 
-    def _in_pieces(self, substitutions: Substitutions, flags: pl.Series) -> list[pl.Series]:
+    def _in_pieces(self, substitutions: Substitutions, flags: pl.Series) -> dict[str, pl.Series]:
         near = np.zeros(len(flags), bool)
         if flags.null_count() < len(flags):
             near = flags.str.contains(Flag.NEAR_SPLICE_SITE).fill_null(False).to_numpy()
 
+        def scored(some: Substitutions, near: np.ndarray) -> dict[str, pl.Series]:
+            return scored_columns(self.model, some, near_splice_site=near, explain=self.explain)
+
+        if len(substitutions) <= ROWS_IN_PIECE:
+            return scored(substitutions, near)
+
         def piece(start: int) -> pl.DataFrame:
             chosen = slice(start, start + ROWS_IN_PIECE)
-            return pl.DataFrame(
-                scored_columns(
-                    self.model,
-                    substitutions.take(chosen),
-                    near_splice_site=near[chosen],
-                    explain=self.explain,
-                )
-            )
+            return pl.DataFrame(scored(substitutions.take(chosen), near[chosen]))
 
         starts = range(0, len(substitutions), ROWS_IN_PIECE)
-        return pl.concat(list(map_in_threads(piece, starts, self.threads))).get_columns()
+        return pl.concat(list(map_in_threads(piece, starts, self.threads))).to_dict()
 
     def _frame(self, columns: dict[str, pl.Series], height: int) -> pl.DataFrame:
         """The result's own columns, empty where not given, then the carried ones."""
@@ -117,7 +116,7 @@ class ResultBuilder:
             name: columns.pop(name) if name in columns else pl.Series(dtype=dtype).clear(height)
             for name, dtype in self.schema.items()
         }
-        return pl.DataFrame(own | columns)
+        return pl.DataFrame([column.alias(name) for name, column in (own | columns).items()])
 
 
 def _spread(values: pl.Series, rows: np.ndarray, height: int) -> pl.Series:
@@ -126,7 +125,7 @@ def _spread(values: pl.Series, rows: np.ndarray, height: int) -> pl.Series:
         return values
     source = np.full(height, len(values), np.uint32)
     source[rows] = np.arange(len(rows))
-    return pick(values.extend_constant(None, 1), source).alias(values.name)
+    return pick(values.extend_constant(None, 1), source)
 
 
 def _merged(earlier: pl.Series | None, later: pl.Series) -> pl.Series:

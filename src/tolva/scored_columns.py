@@ -75,4 +75,5 @@ def scored_columns(
 
 
 def pick(choices: pl.Series, indices: np.ndarray) -> pl.Series:
-    return choices.gather(pl.Series(indices.astype(np.uint32)))
+    # Indexing is several times as fast as `gather`, which runs a query.
+    return choices[pl.Series(indices.astype(np.uint32))]

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that help is instant."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -69,4 +70,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def run() -> None:
-    sys.exit(main())
+    # Imports leave many objects and no garbage. Searching them for cycles, as they load and again
+    # at exit, would take a quarter of a short run.
+    gc.set_threshold(50_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)

@@ -19,6 +19,12 @@ from tolva.threads import batched_by_size, map_in_threads
 _NO_TERMS = np.zeros(0, np.int32)
 _SITE_BITS = {kind: np.uint32(1 << index) for index, kind in enumerate(SITE_KINDS)}
 
+RESIDUES_READ_AT_ONCE = 100_000
+MOST_BATCHES_IN_TASK = 4
+
+Entry = tuple[StoredBlock, str, int]
+"""A block, a key on its shelf, and the index of the protein that needs it."""
+
 
 class Task(NamedTuple):
     block: StoredBlock
@@ -52,16 +58,23 @@ class Gatherer:
             stored[block.name][bounds[index] : bounds[index + 1]] = rows[positions[index]]
             has[block.name][bounds[index] : bounds[index + 1]] = True
 
-        waiting: dict[str, dict[str, list[int]]] = {block.name: {} for block in self.blocks}
-        for block in self.blocks:
-            for index, protein in enumerate(proteins):
-                if block.name not in self.use or (key := block.key(protein)) is None:
-                    continue
-                rows = self.store.read(block.shelf, key, (len(protein), block.width))
+        def read(entries: list[Entry]) -> list[Entry]:
+            """Returns those that the store lacks."""
+            absent = []
+            for block, key, index in entries:
+                rows = self.store.read(block.shelf, key, (len(proteins[index]), block.width))
                 if rows is None:
-                    waiting[block.name].setdefault(key, []).append(index)
+                    absent.append((block, key, index))
                 else:
                     place(block, index, rows)
+            return absent
+
+        sized = ((entry, len(proteins[entry[2]])) for entry in self.entries(proteins))
+        batches = list(batched_by_size(sized, RESIDUES_READ_AT_ONCE))
+        waiting: dict[str, dict[str, list[int]]] = {block.name: {} for block in self.blocks}
+        for absent in map_in_threads(read, batches, self.threads):
+            for block, key, index in absent:
+                waiting[block.name].setdefault(key, []).append(index)
         missing = {
             name: {key: proteins[indices[0]] for key, indices in entries.items()}
             for name, entries in waiting.items()
@@ -90,22 +103,30 @@ class Gatherer:
             proteins, go_terms, owner, position, lengths[owner], window, sites, stored, has
         )
 
+    def entries(self, proteins: Sequence[Protein]) -> Iterator[Entry]:
+        for index, protein in enumerate(proteins):
+            for block in self.blocks:
+                if block.name in self.use and (key := block.key(protein)) is not None:
+                    yield block, key, index
+
     def tasks(self, missing: dict[str, dict[str, Protein]]) -> list[Task]:
         """Work for the entries missing by block and key, dealt out so that blocks overlap."""
-        by_block = [
-            [
-                Task(block, keys, [missing[block.name][key] for key in keys])
-                for keys in batched_by_size(
-                    {key: len(protein) for key, protein in missing[block.name].items()}.items(),
-                    block.batch_residues,
-                )
-            ]
-            for block in self.blocks
-        ]
+        by_block = [self._tasks_of(block, missing[block.name]) for block in self.blocks]
         spread = [
             (index / len(tasks), task) for tasks in by_block for index, task in enumerate(tasks)
         ]
         return [task for _, task in sorted(spread, key=lambda pair: pair[0])]
+
+    def _tasks_of(self, block: StoredBlock, missing: dict[str, Protein]) -> list[Task]:
+        # Each search pays to map its index, so a large job gets fewer tasks, alike for all threads.
+        lengths = {key: len(protein) for key, protein in missing.items()}
+        for_each_thread = sum(lengths.values()) // self.threads + 1
+        rounds = -(-for_each_thread // (MOST_BATCHES_IN_TASK * block.batch_residues))
+        size = max(block.batch_residues, for_each_thread // rounds + 1)
+        return [
+            Task(block, keys, [missing[key] for key in keys])
+            for keys in batched_by_size(lengths.items(), size)
+        ]
 
     def _compute(
         self, tasks: list[Task], progress: Progress

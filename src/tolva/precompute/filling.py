@@ -108,16 +108,13 @@ def _missing(
 ) -> tuple[dict[str, dict[str, Protein]], list[list[_Entry]]]:
     """What is absent or damaged: by block and key, and for each protein."""
     missing: dict[str, dict[str, Protein]] = {block.name: {} for block in gatherer.blocks}
-    needs: list[list[_Entry]] = []
-    for protein in proteins:
-        needs.append([])
-        for block in gatherer.blocks:
-            if block.name not in gatherer.use or (key := block.key(protein)) is None:
-                continue
-            if gatherer.store.read(block.shelf, key, (len(protein), block.width)) is None:
-                missing[block.name][key] = protein
-                needs[-1].append((block.name, key))
-        progress("Checking the store", len(needs), len(proteins))
+    needs: list[list[_Entry]] = [[] for _ in proteins]
+    for block, key, index in gatherer.entries(proteins):
+        progress("Checking the store", index, len(proteins))
+        if gatherer.store.read(block.shelf, key, (len(proteins[index]), block.width)) is None:
+            missing[block.name][key] = proteins[index]
+            needs[index].append((block.name, key))
+    progress("Checking the store", len(proteins), len(proteins))
     return missing, needs
 
 
