@@ -24,7 +24,7 @@ def beside_sift4g(bench: Bench) -> None:
 
 def proteome(bench: Bench) -> None:
     table.header("Filling an empty store.", "residues a second")
-    draw = bench.draw(bench.scaled(60))
+    draw = bench.draw(bench.scaled(40))
     cost, size = in_new_process(calls.precompute, bench.cold("standard"), draw.fasta)
     table.row(f"`standard`, {draw}", table.PYTHON, cost, f"{draw.residues / cost.wall:,.0f}")
     factor, threads = HUMAN_RESIDUES / draw.residues, bench.given.threads

@@ -59,12 +59,9 @@ def _pytorch(sequences: list[str], threads: int) -> Cost:
     transformers.logging.disable_progress_bar()
     torch.set_num_threads(threads)
     checkpoint = CHECKPOINTS[CHECKPOINT]
-    source = {
-        "pretrained_model_name_or_path": checkpoint.repository,
-        "revision": checkpoint.revision,
-    }
-    tokenizer = transformers.AutoTokenizer.from_pretrained(**source)
-    model = transformers.EsmForMaskedLM.from_pretrained(**source).eval()
+    name, revision = checkpoint.repository, checkpoint.revision
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, revision=revision)
+    model = transformers.EsmForMaskedLM.from_pretrained(name, revision=revision).eval()
     tokens = [tokenizer(sequence, return_tensors="pt") for sequence in sequences]
 
     @torch.inference_mode()

@@ -7,7 +7,7 @@ from benchmarks.measure import in_new_process
 TITIN = "Q8WZ42"
 # The shorter two thirds keep the largest run under a minute.
 LENGTHS = range(30, 700)
-COLD_LENGTHS = range(30, 400)
+COLD_LENGTHS = range(30, 300)
 
 
 def by_size(bench: Bench) -> None:

@@ -6,7 +6,7 @@ from benchmarks import calls, table
 from benchmarks.bench import MODELS, Bench, Draw
 from benchmarks.measure import Cost, in_new_process, median
 
-SIFT4G_SAMPLE = 150
+SIFT4G_SAMPLE = 100
 LOADED_CALLS = 300
 
 
@@ -33,7 +33,7 @@ def exome(bench: Bench) -> None:
 
 def saturation(bench: Bench) -> None:
     table.header("All substitutions from the store, to Parquet.", "substitutions a second")
-    draw = bench.draw(bench.scaled(1_000))
+    draw = bench.draw(bench.scaled(400))
     for model in MODELS:
         setting = bench.stored(model, draw)
         for through, cost in (
