@@ -20,7 +20,7 @@ class Effort(NamedTuple):
     look_ups: bool
 
 
-STORED = Effort(input_bytes=2_000, rows=200, new_residues=0, look_ups=False)
+STORED = Effort(input_bytes=5_000, rows=500, new_residues=0, look_ups=False)
 DIRECT = Effort(input_bytes=100_000, rows=20_000, new_residues=3_000, look_ups=True)
 UNBOUNDED = Effort(input_bytes=inf, rows=inf, new_residues=inf, look_ups=True)
 

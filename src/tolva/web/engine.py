@@ -62,6 +62,8 @@ class Engine:
         settings = self.settings
         for path in filter(None, (settings.genome, settings.annotation)):
             text = text.replace(str(path), path.name)
+        if settings.scheduler:
+            text = text.replace(settings.scheduler, "its address")
         return text.replace(f"{settings.home.root}{os.sep}", "")
 
     def _load(self, model: str) -> Predictor:

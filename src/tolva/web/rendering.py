@@ -16,6 +16,7 @@ from tolva.plots import palette
 _IN_FORMS = {
     "Give --assembly, or --genome and --annotation.": "Choose an assembly.",
     "give --fasta with a single sequence": "give a single sequence",
+    ", or add its proteins with `tolva reference add FASTA --species NAME`": "",
     "with --fasta": "under Sequences",
     "--fasta": "Sequences",
     "no --species": "no species given",
@@ -24,7 +25,7 @@ _IN_FORMS = {
     "--samples": "Adding genotypes",
     " (--offline prevents this)": "",
 }
-_OPTION = re.compile("|".join(map(re.escape, _IN_FORMS)))
+_OPTION_OR_COMMAND = re.compile("|".join([*map(re.escape, _IN_FORMS), "`[^`]*`"]))
 
 _templates = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
@@ -41,7 +42,9 @@ _templates.filters |= {
     "twice": lambda value: (value, value),
     "score": lambda value: "" if value is None else f"{value:.4f}",
     "words": lambda text: (text or "").replace("_", " ").replace(",", ", "),
-    "for_forms": lambda text: _OPTION.sub(lambda found: _IN_FORMS[found[0]], text or ""),
+    "for_forms": lambda text: _OPTION_OR_COMMAND.sub(
+        lambda found: _IN_FORMS.get(found[0], found[0]), text or ""
+    ),
 }
 
 

@@ -90,7 +90,7 @@ class Run:
 
     def _predict(self, supplied: ProteinSet, keep_records: bool) -> Iterable[pl.DataFrame]:
         asked, upload = self.submission, self.uploads.get("variants")
-        if isinstance(asked.variants, list) and not (self._genome or asked.genes or asked.samples):
+        if asked.is_plain_list:
             requests = parse_inline(asked.variants)
             return [self.predictor.score(requests, proteins=supplied, explain=asked.explain)]
         return self.predictor.predict_batches(

@@ -1,6 +1,5 @@
 """All that the pages and the API can do. Slow work never delays an answer from the store."""
 
-import json
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -8,7 +7,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
-import polars as pl
 from anyio import CapacityLimiter, to_thread
 from starlette.datastructures import UploadFile
 
@@ -26,7 +24,8 @@ from tolva.web.answers import (
     Variant,
 )
 from tolva.web.browsing import View, browse
-from tolva.web.effort import DIRECT, STORED, Effort, TooLargeError
+from tolva.web.direct import StoredAnswers, answer_alone
+from tolva.web.effort import DIRECT, TooLargeError
 from tolva.web.engine import Engine
 from tolva.web.jobs.folder import JobFolder
 from tolva.web.jobs.queue import JobQueue
@@ -50,8 +49,9 @@ class Service:
         self.engine = Engine(settings)
         self.queue = JobQueue(settings)
         self.allowances = Allowances(settings)
+        self._stored = StoredAnswers(self.engine)
         # Threads share one interpreter, so more of them would only make each answer slower.
-        self._stored, self._computing = CapacityLimiter(1), CapacityLimiter(2)
+        self._computing = CapacityLimiter(2)
         self._reading, self._exporting = CapacityLimiter(2), CapacityLimiter(1)
 
     def options(self) -> Options:
@@ -70,10 +70,12 @@ class Service:
         """The JSON of an `Answer`, or the job that the request became."""
         if not submission.email:
             with suppress(TooLargeError):
-                return await _within(self._stored, self._answer, submission, STORED)
-            if self._can_compute():
+                return await self._stored.answer(submission)
+            if submission.size <= DIRECT.input_bytes and self._can_compute():
                 with suppress(TooLargeError):
-                    return await _within(self._computing, self._answer, submission, DIRECT)
+                    return await _within(
+                        self._computing, answer_alone, self.engine, submission, DIRECT
+                    )
         return await self.submit(submission, {}, client, at_once=bool(submission.email))
 
     async def submit(
@@ -139,12 +141,6 @@ class Service:
 
     def _can_compute(self) -> bool:
         return self._computing.statistics().tasks_waiting < MOST_WAITING
-
-    def _answer(self, submission: Submission, effort: Effort) -> bytes:
-        run = Run(self.engine, submission, effort)
-        results = pl.concat(list(run.frames())).write_json()
-        rest = json.dumps({"notes": run.notes, "metadata": run.predictor.metadata()})
-        return f'{{"results": {results}, {rest[1:]}'.encode()
 
     def _check_room(self, submission: Submission) -> None:
         if submission.email and not self.settings.smtp:

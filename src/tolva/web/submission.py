@@ -53,5 +53,11 @@ class Submission(PredictRequest):
         return sum(len(text) + 1 for text in listed) + len(self.sequences)
 
     @property
+    def is_plain_list(self) -> bool:
+        """Of protein changes, each of which gives one row."""
+        genomic = self.assembly or self.genes or self.samples
+        return isinstance(self.variants, list) and self.mode != "scan" and not genomic
+
+    @property
     def text(self) -> str:
         return self.variants if isinstance(self.variants, str) else "\n".join(self.variants)

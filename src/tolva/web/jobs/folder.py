@@ -11,6 +11,7 @@ import polars as pl
 
 from tolva.files import replacing
 from tolva.genomics.carried import ALLELE, HEADER, LINE
+from tolva.outputs.html_report import MAXIMUM_ROWS
 from tolva.outputs.write import FORMATS, write_results
 from tolva.protein import Protein
 from tolva.web.run import Run
@@ -91,8 +92,10 @@ class JobFolder:
         return next((Protein(*row[:-1], entries=tuple(row[-1])) for row in found), None)
 
     def formats(self) -> list[str]:
-        vcf = ["vcf", "vcf.gz"] if self.summary()["has_records"] else []
-        return [suffix[1:] for suffix in FORMATS if suffix != ".vcf"] + vcf
+        summary = self.summary()
+        possible = {".vcf": False, ".html": summary["rows"] <= MAXIMUM_ROWS}
+        formats = [suffix[1:] for suffix in FORMATS if possible.get(suffix, True)]
+        return [*formats, "vcf", "vcf.gz"] if summary["has_records"] else formats
 
     def export(self, suffix: str) -> Path:
         """Written when it is first asked for."""

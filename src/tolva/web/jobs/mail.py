@@ -29,8 +29,8 @@ def compose(job: Job, folder: JobFolder, link: str, sender: str) -> EmailMessage
     report, outcome = None, "Your job failed. Its page says why:"
     if done:
         summary = folder.summary()
-        report = folder.export("html")
-        fits = report.stat().st_size <= LARGEST_ATTACHMENT
+        report = folder.export("html") if "html" in folder.formats() else None
+        fits = report and report.stat().st_size <= LARGEST_ATTACHMENT
         report = report if fits else None
         outcome = (
             f"Your job is done: {summary['statuses'].get('scored', 0):,} of {summary['rows']:,} "
