@@ -33,6 +33,7 @@ def _add_member(graph: Graph, member: Member, matrices: Matrices, by_variant: st
     tower = layer("tower", "by_residue", rectify=True)
     shared = graph.node("Gather", [layer("to_joint", tower), "row"])
     head = layer("head", layer("variant", by_variant, shared, rectify=True), rectify=True)
-    own = graph.node("MatMul", [head, weights["output.weight"][:, 0]])
+    # As a matrix of one column: MatMul with a vector takes ten times as long.
+    own = graph.node("Reshape", [graph.node("Gemm", [head, weights["output.weight"]]), _FLAT])
     direct = graph.node("Reshape", [layer("to_amino_acids", tower), _FLAT])
     return graph.node("Add", [own, graph.node("Gather", [direct, "cell"])])

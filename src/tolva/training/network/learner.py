@@ -22,15 +22,16 @@ from tolva.training.network.settings import NetworkSettings
 from tolva.training.recipe import Fitted, Run
 
 LEAST_ROWS_TO_CALIBRATE = 300
-LEAST_CONFIDENCE = 0.6
 
 
 @dataclass(frozen=True)
 class NetworkLearner:
     scorer: ClassVar[str] = "network"
     network: NetworkSettings = field(default_factory=NetworkSettings)
-    call_accuracy: float = 0.93
-    """Calls are made from the probability at which this share of held-out calls is right."""
+    coverage: float = 0.83
+    """The share of held-out rows, with all their evidence, that get a call."""
+    least_confidence: float = 0.7
+    """A weak model makes fewer calls rather than calls less likely than this to be right."""
 
     def fit(self, examples: Examples, blocks: Collection[str], folder: Path, run: Run) -> Fitted:
         from tolva.training.network.ensemble import Ensemble
@@ -75,12 +76,10 @@ class NetworkLearner:
 
     def _confidence_needed(self, examples: Examples, probability: np.ndarray) -> float:
         confidence = np.maximum(probability, 1 - probability)
-        order = np.argsort(-confidence, kind="stable")
-        weights, right = examples.weights()[order], ((probability > 0.5) == examples.labels)[order]
-        accuracy = np.cumsum(weights * right) / np.maximum(np.cumsum(weights), 1e-12)
-        # Few calls can be right by luck, so a weak model is held to its stated accuracy instead.
-        needed = confidence[order][accuracy >= self.call_accuracy].min(initial=self.call_accuracy)
-        return round(float(max(needed, LEAST_CONFIDENCE)), 2)
+        needed = np.quantile(
+            confidence, 1 - self.coverage, weights=examples.weights(), method="inverted_cdf"
+        )
+        return round(max(float(needed), self.least_confidence), 2)
 
 
 def _coefficients(
