@@ -3,7 +3,7 @@ VENV ?= .venv
 DATA ?= ../shared/data
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint reference models accuracy experiments bench
+.PHONY: figure demo test lint reference models accuracy experiments bench
 
 demo: $(VENV)/core.installed
 	$(BIN)/tolva predict examples/btk_variants.tsv --fasta examples/btk.fasta
@@ -28,6 +28,10 @@ accuracy: reference
 
 experiments: reference $(VENV)/dev.installed
 	$(BIN)/python -m tolva.experiments $(DATA) -o build/experiments $(OPTIONS)
+
+figure: reference $(VENV)/dev.installed
+	$(BIN)/tolva plot orthologs examples/btk_orthologs.fasta --region 1-170 --without go,orthologs,sites -o docs/btk-figure.png
+	$(BIN)/tolva plot orthologs P18754 --structure $(DATA)/formats/structures/pdb1a12.ent.gz -o docs/rcc1-figure.png
 
 bench: reference $(VENV)/dev.installed
 	$(BIN)/python -m benchmarks $(SECTIONS)

@@ -66,7 +66,7 @@ def test_variant_summary(read, newline):
     "text",
     [
         HUMSAVAR,
-        HUMSAVAR.replace("\n", "\r\n"),
+        HUMSAVAR.replace("\n", "\r"),
         HUMSAVAR.replace("LP/P", "Disease")
         .replace("LB/B", "Polymorphism")
         .replace("US", "Unclassified"),

@@ -5,6 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support import program
+from tests.training import toy
 from tolva import InputError, UsageError
 from tolva.inputs.pfam import read_main_domains
 from tolva.training.choosing import distinct_rows, rows_where
@@ -66,12 +68,15 @@ def test_pfam_families_follow_the_domain_that_covers_most(tmp_path, home):
         "B\t91\t150\t91\t150\tPF00002\ttwo\nB\t151\t210\t151\t210\tPF00002\ttwo\n"
         "C\t5\t50\t5\t50\tPF00002\ttwo\n"
     )
-    names = ["a", "b", "c", "twin of a"]
-    rows = pl.DataFrame({"protein": names, "sequence_id": names, "digest": ["1", "2", "3", "1"]})
-    found = with_families(rows, {}, read_main_domains(tmp_path / "pfam.tsv"), home, Run(tmp_path))
+    program("mmseqs")
+    first = toy.protein("a")
+    sequences = {"a": first, "b": toy.protein("b"), "c": toy.protein("c"), "part of a": first[:35]}
+    rows = pl.DataFrame({name: list(sequences) for name in ("protein", "sequence_id", "digest")})
+    domains = read_main_domains(tmp_path / "pfam.tsv")
+    found = with_families(rows, sequences, domains, home, Run(tmp_path))
     assert found["family"].to_list() == ["PF00001", "PF00002", "PF00002", "PF00001"]
     with pytest.raises(InputError, match="names none of the proteins"):
-        with_families(rows, {}, {"X": "PF00001"}, home, Run(tmp_path))
+        with_families(rows, sequences, {"X": "PF00001"}, home, Run(tmp_path))
 
 
 @settings(max_examples=15)

@@ -40,6 +40,9 @@ def test_the_command_keeps_relatives_together_and_learns_the_rule(tolva, tmp_pat
     assert again["probability"].to_list() == test["probability"].to_list()
     assert again["flags"].is_null().all()
     assert read_predictions(folder).height == test.height
+    for figure in ("calibration", "coverage", "cuboids", "importances"):
+        assert tolva("plot", figure, folder, "-o", tmp_path / f"{figure}.html").status == 0
+    assert "model, OPM" in (tmp_path / "cuboids.html").read_text()
     assert "Calibration at even prior odds" in (folder / "report" / "report.html").read_text()
 
 

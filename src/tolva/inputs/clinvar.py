@@ -11,7 +11,8 @@ from tolva.inputs.column_names import key_of
 
 SIGNIFICANCE_TAG, REVIEW_TAG = "CLNSIG", "CLNREVSTAT"
 SUMMARY_HEADER = re.compile(
-    r'^"?#?Allele_?ID"?\t.*\bName\b.*\bClinical_?Significance\b', re.IGNORECASE | re.MULTILINE
+    r"^(?=.*\bAllele.?ID\b)(?=.*\bName\b)(?=.*\bClinical.?Significance\b)",
+    re.IGNORECASE | re.MULTILINE,
 )
 _LINES_AT_ONCE = 50_000
 _NAME = r"^([A-Z]{2}_[0-9.]+)\(([^)]+)\):c\..* \(p\.([A-Z][a-z]{2}[0-9]+[A-Z][a-z]{2})\)$"
@@ -50,6 +51,8 @@ def read_variant_summary(lines: Iterator[str], name: str) -> pl.DataFrame:
     """
     header = next(line for line in lines if SUMMARY_HEADER.match(line))
     titles = [key_of(title) for title in header.split("\t")]
+    if not set(_FIELDS[:2]) <= set(titles):
+        raise InputError(f"{name} is ClinVar's table, but not tab-separated. Save it with tabs.")
     # The whole table is several gigabytes, and few of its rows name a change of protein.
     wanted = (line for line in lines if "(p." in line)
     batches = iter(lambda: list(islice(wanted, _LINES_AT_ONCE)), [])

@@ -70,6 +70,8 @@ def read_measures(
     elif peer:
         raise UsageError(f"--peer needs the table that `tolva evaluate -o` writes; {path} is none.")
     elif {"method", *MEASURES} <= set(table.columns):
+        if table.is_empty() or table["method"].is_duplicated().any():
+            raise InputError(f"{path} needs one row for each method, under a name of its own.")
         values = pl.DataFrame([_numbers(table[measure], path) for measure in MEASURES])
         methods = dict(zip(table["method"].fill_null(name), values.to_dicts(), strict=True))
     else:

@@ -78,7 +78,7 @@ def distinct_rows(rows: pl.DataFrame) -> pl.DataFrame:
 def check_enough(rows: pl.DataFrame, where: str) -> None:
     harmful = int(rows["label"].cast(pl.Int64).sum())
     neutral = rows.height - harmful
-    if rows.height and not (harmful and neutral):
+    if rows.height >= LEAST_OF_EACH_CLASS and not (harmful and neutral):
         raise InputError(
             f"All {rows.height:,} rows {where} are {'harmful' if harmful else 'neutral'}: there is "
             f"one class only. Add {'neutral' if harmful else 'harmful'} substitutions."

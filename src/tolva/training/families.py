@@ -29,8 +29,8 @@ def with_families(
 ) -> pl.DataFrame:
     """A complete `family` column is kept. `sequences` are by `digest`, `domains` by protein.
 
-    Otherwise a family is all that is linked by a given name, by a main Pfam domain or, for
-    proteins that have neither, by resemblance.
+    Otherwise a family is all that is linked by resemblance, by a given name or by a main Pfam
+    domain.
     """
     if "family" in rows and not rows["family"].has_nulls():
         return rows
@@ -50,9 +50,7 @@ def with_families(
     named = rows.select("digest", "family").drop_nulls().unique()
     nodes = {node: index for index, node in enumerate([*digests, *set(named["family"])])}
     links = [(nodes[digest], nodes[family]) for digest, family in named.rows()]
-    if unnamed := sorted(set(digests) - set(named["digest"])):
-        pairs = _relatives(unnamed, digests, sequences, home, run)
-        links += [(nodes[unnamed[query]], target) for query, target in pairs.rows()]
+    links += _relatives([sequences[each] for each in digests], home, run).rows()
     ends = np.array(links, np.intp).reshape(-1, 2).T
     graph = coo_array((np.ones(len(links)), tuple(ends)), shape=(len(nodes),) * 2)
     component = pl.Series(connected_components(graph, directed=False)[1])
@@ -61,14 +59,11 @@ def with_families(
     return rows.with_columns(family=name.over(cluster))
 
 
-def _relatives(
-    queries: list[str], targets: list[str], sequences: Mapping[str, str], home: Home, run: Run
-) -> pl.DataFrame:
-    path = run.work / f"relatives-{_FORMAT}-{fingerprint(*queries, '', *targets)}.parquet"
+def _relatives(sequences: list[str], home: Home, run: Run) -> pl.DataFrame:
+    path = run.work / f"relatives-{_FORMAT}-{fingerprint(*sequences)}.parquet"
     if not path.exists():
-        log.info("Clustering %s proteins into families.", f"{len(queries):,}")
-        asked, searched = ([sequences[each] for each in side] for side in (queries, targets))
-        pairs = similar_pairs(asked, searched, SAME_FAMILY, home, run.threads)
+        log.info("Clustering %s proteins into families.", f"{len(sequences):,}")
+        pairs = similar_pairs(sequences, sequences, SAME_FAMILY, home, run.threads)
         with replacing(path) as scratch:
             pairs.write_parquet(scratch)
     return pl.read_parquet(path)

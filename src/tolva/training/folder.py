@@ -1,6 +1,7 @@
 """The folder that `tolva train` writes, and may therefore replace."""
 
 import json
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 from tolva.errors import SetupError, UsageError
 from tolva.evaluation.overlap import TRAINING_SEQUENCES
 from tolva.models.manifest import MANIFEST, Manifest
-from tolva.outputs.write import METADATA_SUFFIX, check_writable
+from tolva.outputs.write import METADATA_SUFFIX
 from tolva.training import layout
 
 _IN_REPORT = (layout.PAGE, layout.MEASURES, layout.PREDICTIONS, layout.IMPORTANCES)
@@ -17,7 +18,9 @@ _LEFT_BY_FILE_MANAGERS = (".DS_Store", "Thumbs.db")
 
 def check_replaceable(folder: Path) -> None:
     """It has to be new, or empty, or to hold a model and nothing else."""
-    check_writable(folder.with_name(f".{folder.name}-new"))
+    above = next((each for each in folder.parents if each.exists()), folder)
+    if not (above.is_dir() and os.access(above, os.W_OK | os.X_OK)):
+        raise UsageError(f"{folder} cannot be written: {above} is a file, or is read-only.")
     if not folder.exists():
         return
     if not folder.is_dir():

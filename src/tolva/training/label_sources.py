@@ -16,7 +16,7 @@ from tolva.inputs.humsavar import HUMSAVAR_ROW, read_humsavar
 from tolva.inputs.labels import read_labels
 from tolva.inputs.options import InputOptions
 from tolva.inputs.proteins import ProteinSet, read_proteins
-from tolva.inputs.text import open_text
+from tolva.inputs.text import ENCODING, open_text
 from tolva.locating import Locator
 from tolva.protein import HUMAN_TAXON, Protein
 from tolva.sources import read_requests
@@ -48,7 +48,7 @@ def read_labelled(
     if isinstance(source, pl.DataFrame) or not source.is_file():
         return Labelled(read_labels(source), proteins)
     with open_text(source) as text:
-        start = text.buffer.read(_SNIFFED_BYTES).decode("utf-8-sig", "replace")
+        start = text.buffer.read(_SNIFFED_BYTES).decode(ENCODING, "replace").replace("\r", "\n")
     if _VCF.search(start):
         return _from_vcf(source, proteins, locator, genome, home)
     if clinvar.SUMMARY_HEADER.search(start):
