@@ -6,18 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from tolva.errors import InputError, UsageError
+from tolva.errors import UsageError
 from tolva.home import Home
 from tolva.inputs.changes import changes_from_bytes, parse_inline, read_changes
 from tolva.inputs.notation import looks_like_change
 from tolva.inputs.options import InputOptions
 from tolva.inputs.proteins import ProteinSet
 from tolva.inputs.requests import Requests
-from tolva.inputs.text import MAXIMUM_BYTES, name_of, open_text
+from tolva.inputs.text import name_of, open_text, read_rest
 
 if TYPE_CHECKING:
     from tolva.genomics.reader import GenomicReader
@@ -87,12 +87,19 @@ class _Run:
 
         return GenomicReader(self.options, self.references, self.proteins, self.home)
 
+    @property
+    def _table_options(self) -> dict[str, Any]:
+        return {"keep_columns": self.options.keep_columns, "supplied": self.proteins}
+
     def kind_of(self, source: Input) -> str:
         if not isinstance(source, str) or source == "-" or os.path.lexists(source):
             return "whole"
         if re.search(r"\.(?:[ct]sv|txt|xlsx?|[vb]cf|b?gz)$", source, re.IGNORECASE):
             return "whole"
-        if _NUCLEOTIDE_CHANGE.search(source) and (self.options.has_genome or "p." not in source):
+        has_protein_change = "p." in source or ("c." in source and looks_like_change(source))
+        if _NUCLEOTIDE_CHANGE.search(source) and (
+            self.options.has_genome or not has_protein_change
+        ):
             return "nucleotides"
         return "protein" if looks_like_change(source) or ":" in source[2:] else "whole"
 
@@ -105,8 +112,7 @@ class _Run:
     def read(self, source: Input) -> Iterator[Requests]:
         if isinstance(source, pl.DataFrame):
             listed = self.genomic.read_frame(source) if self.options.has_genome else None
-            keep = self.options.keep_columns
-            yield from listed or [self._checked(read_changes(source, keep_columns=keep))]
+            yield from listed or [self._checked(read_changes(source, **self._table_options))]
         elif isinstance(source, PastedText):
             content = source.text.encode(errors="replace")
             if _VCF_START.search(content, 0, _SNIFFED_BYTES):
@@ -124,18 +130,13 @@ class _Run:
             if _VCF_START.search(start) or re.search(r"\.vcf(\.b?gz)?$", path, re.IGNORECASE):
                 yield from self.genomic.read_vcf(start, text, name)
                 return
-            content = start + text.buffer.read(MAXIMUM_BYTES + 1 - len(start))
-        if len(content) > MAXIMUM_BYTES:
-            raise InputError(
-                f"{name} holds more than {MAXIMUM_BYTES // 10**6} MB, the limit for anything but "
-                "a VCF. Split it."
-            )
+            content = read_rest(text.buffer, name, start)
         yield from self._read_table(content, name)
 
     def _read_table(self, content: bytes, name: str) -> Iterator[Requests]:
         listed = self.genomic.read_table(content, name) if self.options.has_genome else None
-        keep = self.options.keep_columns
-        yield from listed or [self._checked(changes_from_bytes(content, name, keep_columns=keep))]
+        options = self._table_options
+        yield from listed or [self._checked(changes_from_bytes(content, name, **options))]
 
     def _checked(self, requests: Requests) -> Requests:
         """Protein changes, unless the options ask for what only genomic variants have."""

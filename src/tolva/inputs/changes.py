@@ -6,13 +6,15 @@ from pathlib import Path
 
 import polars as pl
 
-from tolva.errors import InputError, UsageError
-from tolva.inputs.column_names import key_of, named
+from tolva.errors import InputError
+from tolva.inputs.column_names import columns_called
 from tolva.inputs.header_row import distinct_names, with_header
 from tolva.inputs.id_lists import is_id_list, parse_id_list
 from tolva.inputs.layout import Layout, find_layout
-from tolva.inputs.notation import WITH_PROTEIN, parse_change, parse_changes, split_protein
+from tolva.inputs.naming import as_supplied, on_transcripts, split_proteins
+from tolva.inputs.notation import parse_change, parse_changes, protein_part, split_protein
 from tolva.inputs.positions import position_digits
+from tolva.inputs.proteins import ProteinSet
 from tolva.inputs.requests import REQUEST_SCHEMA, Requests
 from tolva.inputs.sheet import is_workbook, sheet_from_bytes, sheet_from_text
 from tolva.inputs.text import decode, name_of, read_bytes
@@ -27,6 +29,7 @@ RESULT_COLUMNS = {
 CARRIED_PREFIX = "input_"
 """Put before the name of a user's column that a result column has too."""
 
+_LONG_FORM = r"(?i)\bc\.|\):"
 _MONTH = "(?:jan|feb|m[aä]r|mrz|apr|ma[iy]|jun|jul|aug|sep|sept|o[ck]t|nov|de[cz])"
 _DATE = (
     rf"(?i)^(?:[0-9]{{1,2}}[-/. ]+{_MONTH}(?:[-/. ]+[0-9]{{2,4}})?|{_MONTH}[-/. ]+[0-9]{{2,4}}"
@@ -39,36 +42,51 @@ _DATE_MESSAGE = (
 
 
 def read_changes(
-    source: Path | str | pl.DataFrame, *, keep_columns: bool | Sequence[str] = False
+    source: Path | str | pl.DataFrame,
+    *,
+    keep_columns: bool | Sequence[str] = False,
+    supplied: ProteinSet | None = None,
 ) -> Requests:
     """From a table or `>id` list in a file, from standard input (`-`), or from a frame."""
     if isinstance(source, pl.DataFrame):
-        return _from_table(source, "the table", keep_columns)
-    return changes_from_bytes(read_bytes(source), name_of(source), keep_columns=keep_columns)
+        return _from_table(source, "the table", keep_columns, supplied)
+    content, name = read_bytes(source), name_of(source)
+    return changes_from_bytes(content, name, keep_columns=keep_columns, supplied=supplied)
 
 
 def changes_from_bytes(
-    content: bytes, name: str, *, keep_columns: bool | Sequence[str] = False
+    content: bytes,
+    name: str,
+    *,
+    keep_columns: bool | Sequence[str] = False,
+    supplied: ProteinSet | None = None,
 ) -> Requests:
     if is_workbook(content):
-        return _from_table(with_header(sheet_from_bytes(content, name), name), name, keep_columns)
-    return parse_text(decode(content, name), name, keep_columns=keep_columns)
+        table = with_header(sheet_from_bytes(content, name), name)
+        return _from_table(table, name, keep_columns, supplied)
+    return parse_text(decode(content, name), name, keep_columns=keep_columns, supplied=supplied)
 
 
 def parse_text(
-    text: str, name: str = "the pasted text", *, keep_columns: bool | Sequence[str] = False
+    text: str,
+    name: str = "the pasted text",
+    *,
+    keep_columns: bool | Sequence[str] = False,
+    supplied: ProteinSet | None = None,
 ) -> Requests:
     """From the text of a table or list. The text is never taken for the name of a file."""
     text = text.removeprefix("\ufeff")
     if is_id_list(text):
         table, sequences = parse_id_list(text, name)
         return Requests(_requests(table["protein"], table["substitution"]), sequences)
-    return _from_table(with_header(sheet_from_text(text, name), name), name, keep_columns)
+    return _from_table(with_header(sheet_from_text(text, name), name), name, keep_columns, supplied)
 
 
 def parse_inline(texts: Sequence[str]) -> Requests:
     """From texts such as `Q06187:R28C`, or `R28C` alone, which leaves the protein null."""
-    rows = []
+    if any(re.search(_LONG_FORM, text) for text in texts):
+        return Requests(_requests(None, pl.Series(texts).str.strip_chars()))
+    rows = []  # several times as fast, for the few that a command line holds
     for text in texts:
         protein, change = split_protein(text.strip())
         substitution, status, message = parse_change(change)
@@ -76,13 +94,18 @@ def parse_inline(texts: Sequence[str]) -> Requests:
     return Requests(pl.DataFrame(rows, REQUEST_SCHEMA, orient="row"))
 
 
-def _from_table(table: pl.DataFrame, name: str, keep_columns: bool | Sequence[str]) -> Requests:
+def _from_table(
+    table: pl.DataFrame, name: str, keep_columns: bool | Sequence[str], supplied: ProteinSet | None
+) -> Requests:
     if table.is_empty():
         raise InputError(f"{name} is empty: it holds no changes.")
     layout = find_layout(table, name)
     changes = table.select(_change_text(layout)).to_series()
-    proteins = table.select(_text(layout.protein)).to_series() if layout.protein else None
-    rows = _requests(proteins, changes)
+    proteins, coding = (
+        table.select(_text(column)).to_series() if column else None
+        for column in (layout.protein, layout.coding)
+    )
+    rows = _requests(proteins, changes, coding, supplied)
     return Requests(rows.hstack(_carried(table, layout, keep_columns, name).get_columns()))
 
 
@@ -108,49 +131,53 @@ def _change_text(layout: Layout) -> pl.Expr:
     return pl.concat_str(pl.all().cast(pl.String), separator=":", ignore_nulls=True)
 
 
-def _requests(proteins: pl.Series | None, changes: pl.Series) -> pl.DataFrame:
-    rows = _split_proteins(proteins, changes)
+def _requests(
+    proteins: pl.Series | None,
+    changes: pl.Series,
+    coding: pl.Series | None = None,
+    supplied: ProteinSet | None = None,
+) -> pl.DataFrame:
+    """`coding` has the same changes as `c.82C>T`, where they stand in a column of their own."""
+    is_long = changes.str.contains(_LONG_FORM).fill_null(False)
+    if is_long.any():
+        coding = pl.select(pl.when(is_long).then(changes).otherwise(coding)).to_series()
+        changes = changes.replace({text: protein_part(text) for text in changes.filter(is_long)})
+    rows = split_proteins(proteins, changes)
     rows = rows.select("protein").hstack(parse_changes(rows["change"]))
+    if coding is not None:
+        chosen = on_transcripts(rows["protein"], coding)
+        rows = _with_codons_checked(rows.with_columns(protein=chosen), coding)
+    if supplied and proteins is not None:
+        rows = rows.with_columns(protein=as_supplied(rows["protein"], proteins, supplied))
     protein = pl.col("protein")
     names = rows["protein"].unique()
-    faults = [(protein.is_in(names.filter(names.str.contains(_DATE)).implode()), _DATE_MESSAGE)]
+    is_date = protein.is_in(names.filter(names.str.contains(_DATE)).implode())
+    rows = _refusing(rows, is_date, Status.UNKNOWN_PROTEIN, pl.lit(_DATE_MESSAGE))
     if proteins is not None:
-        faults.append((protein.is_null(), "The row names no protein."))
-    for has_fault, message in faults:
-        failing = has_fault & pl.col("status").is_null()
-        rows = rows.with_columns(
-            status=pl.when(failing).then(pl.lit(Status.UNKNOWN_PROTEIN.value)).otherwise("status"),
-            message=pl.when(failing).then(pl.lit(message)).otherwise("message"),
-        )
+        unnamed = pl.lit("The row names no protein.")
+        rows = _refusing(rows, protein.is_null(), Status.UNKNOWN_PROTEIN, unnamed)
     return rows.with_columns(flags=pl.lit(None, pl.String)).select(REQUEST_SCHEMA.names())
 
 
-def _split_proteins(proteins: pl.Series | None, changes: pl.Series) -> pl.DataFrame:
-    """Takes apart the cells that hold both protein and change."""
-    protein, change = pl.col("protein"), pl.col("change")
-    rows = pl.DataFrame({"change": changes}).with_columns(
-        protein=pl.lit(None, pl.String) if proteins is None else proteins
+def _with_codons_checked(rows: pl.DataFrame, coding: pl.Series) -> pl.DataFrame:
+    """A typing slip or an older numbering can land on the same amino acid elsewhere."""
+    base = coding.str.extract(r"(?i)\bc\. ?([0-9]{1,9})[ACGT] ?> ?[ACGT]\b").cast(pl.Int64)
+    codon = pl.lit((base + 2) // 3)
+    position = pl.col("substitution").str.extract("[0-9]+", 0).cast(pl.Int64, strict=False)
+    message = pl.format(
+        "c.{} is in codon {}, not {}. Is this a typing slip, or an older numbering?",
+        pl.lit(base),
+        codon,
+        position,
     )
-    # In NP_000052.1:p.Arg28Cys the accession fixes the numbering, so it wins over a gene column.
-    joined = (
-        pl.when(protein.is_null() | change.str.contains(":p.", literal=True))
-        .then(change)
-        .when(change.is_null())
-        .then(protein)
-    )
-    parts = rows.select(joined.str.extract_groups(WITH_PROTEIN)).to_series().struct.unnest()
-    inner_protein, inner_change = parts.get_columns()
-    usable = inner_protein.is_not_null()
-    if proteins is None and not usable.all():
-        # Among changes that name no protein, R28C:K30E is a double mutant.
-        usable &= ~inner_protein.str.contains(r"^[A-Z][0-9]+[A-Z]$").fill_null(False)
-    return rows.select(
-        protein=pl.when(usable).then(inner_protein).otherwise(protein),
-        change=pl.when(usable)
-        .then(inner_change)
-        .when(protein.str.contains(":[0-9]+$") & change.str.contains("^[ACGT]+>[ACGT]+$"))
-        .then(protein + " " + change)  # a place in a genome, cut in two at its space
-        .otherwise(change),
+    return _refusing(rows, codon != position, Status.REFERENCE_MISMATCH, message)
+
+
+def _refusing(rows: pl.DataFrame, where: pl.Expr, status: Status, message: pl.Expr) -> pl.DataFrame:
+    failing = where & pl.col("status").is_null()
+    return rows.with_columns(
+        status=pl.when(failing).then(pl.lit(status.value)).otherwise("status"),
+        message=pl.when(failing).then(message).otherwise("message"),
     )
 
 
@@ -166,15 +193,8 @@ def _carried(
         ]
     else:
         wanted = [keep_columns] if isinstance(keep_columns, str) else keep_columns
-        kept = list(dict.fromkeys(_column_called(column, table, name) for column in wanted))
+        kept = columns_called(wanted, table.columns, name)
     titles = distinct_names(
         [CARRIED_PREFIX * (column.lower() in RESULT_COLUMNS) + column for column in kept]
     )
     return pl.DataFrame([table[old].alias(new) for old, new in zip(kept, titles, strict=True)])
-
-
-def _column_called(wanted: str, table: pl.DataFrame, name: str) -> str:
-    found = [wanted] if wanted in table.columns else named(table.columns, [key_of(wanted)])
-    if not found:
-        raise UsageError(f"{name} has no column {wanted!r}; it has {', '.join(table.columns)}.")
-    return found[0]

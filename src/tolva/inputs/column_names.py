@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from tolva.errors import UsageError
+
 _words = str.split
 
 PROTEIN = _words("""
@@ -16,7 +18,7 @@ VAGUE_PROTEIN = ["id", "identifier", "name"]
 SUBSTITUTION = _words("""
     substitution aasubstitution aminoacidsubstitution hgvsp hgvspshort hgvsprotein proteinchange
     aachange aminoacidchange proteinvariant aavariant aamutation mutationaa proteinmutation pdot
-    substitutions variant variants variation mutation mutations mutant change hgvs
+    aachangerefgene substitutions variant variants variation mutation mutations mutant change hgvs
 """)
 POSITION = _words("""
     proteinposition aaposition aapos aminoacidposition residuenumber resnum resi codon position pos
@@ -53,3 +55,11 @@ def named(columns: Sequence[str], names: Iterable[str]) -> list[str]:
     return [
         column for name in names for column, key in zip(columns, keys, strict=True) if key == name
     ]
+
+
+def columns_called(wanted: Iterable[str], columns: Sequence[str], source: str) -> list[str]:
+    """The columns that a user asked for by name, each once."""
+    found = {name: [name] if name in columns else named(columns, [key_of(name)]) for name in wanted}
+    if absent := [name for name, matches in found.items() if not matches]:
+        raise UsageError(f"{source} has no column {absent[0]!r}; it has {', '.join(columns[:40])}.")
+    return list(dict.fromkeys(matches[0] for matches in found.values()))

@@ -9,16 +9,21 @@ import polars as pl
 from tolva.errors import InputError
 from tolva.inputs import column_names as names
 from tolva.inputs.header_row import is_residue
-from tolva.inputs.notation import looks_like_change, parse_change, split_protein
+from tolva.inputs.notation import (
+    ACCESSION,
+    CODING_CHANGE,
+    looks_like_change,
+    parse_change,
+    protein_part,
+    split_protein,
+)
 from tolva.inputs.positions import is_position
 
 _SAMPLED_CELLS = 100
 _SAMPLED_LENGTH = 200
-_ACCESSION = re.compile(
-    r"(?:[OPQ][0-9][A-Z0-9]{3}[0-9]|[A-NR-Z][0-9](?:[A-Z][A-Z0-9]{2}[0-9]){1,2})(?:-[0-9]+)?"
-    r"|(?:ENS[A-Z]*|[NXYW]P_)[0-9.]+",
-    re.IGNORECASE,
-)
+_ACCESSION = re.compile(ACCESSION, re.IGNORECASE)
+_PROTEIN_ACCESSION = re.compile(f"(?!ENS[A-Z]*[GT])(?:{ACCESSION})", re.IGNORECASE)
+_CODING_CHANGE = re.compile(CODING_CHANGE)
 _IDENTIFIER = re.compile(r"(?![cgmnp]\.)[^\s>]*[A-Za-z][^\s>]*")
 _CHROMOSOME = re.compile(r"(?:chr)?(?:[0-9]{1,2}|[XYM]|MT)|chr\w+|NC_[0-9.]+", re.IGNORECASE)
 
@@ -27,6 +32,8 @@ class Layout(NamedTuple):
     protein: str | None
     change: tuple[str, ...]
     """The change; position and `R/C`; or reference, position and variant. Empty for nucleotides."""
+    coding: str | None = None
+    """The same change on the coding sequence, where the numbering should be the same."""
 
 
 def find_layout(table: pl.DataFrame, source: str) -> Layout:
@@ -35,7 +42,11 @@ def find_layout(table: pl.DataFrame, source: str) -> Layout:
     if not change and _is_genomic(sample):
         return Layout(None, ())
     change = change or _parts_by_content(sample) or _unreadable_change(sample, source)
-    return Layout(_protein(sample, change), change)
+    protein = _protein(sample, change)
+    coding = [column for column in sample.mostly(_CODING_CHANGE.search) if column not in change]
+    # Beside UniProt's or another protein's accession, it may be of another isoform.
+    apart = protein in sample.mostly(_PROTEIN_ACCESSION.fullmatch)
+    return Layout(protein, change, coding[0] if len(coding) == 1 and not apart else None)
 
 
 class _Sample:
@@ -97,7 +108,7 @@ def _change_by_content(sample: _Sample, source: str) -> tuple[str, ...]:
         return ()
     found = others or found
     readings = {
-        tuple(parse_change(split_protein(cell)[1]).substitution for cell in sample.cells(column))
+        tuple(parse_change(_split(cell)[1]).substitution for cell in sample.cells(column))
         for column in found
     }
     if len(readings) > 1:
@@ -139,6 +150,8 @@ def _unreadable_change(sample: _Sample, source: str) -> tuple[str, ...]:
     shares = {column: sample.share(column, looks_like_change) for column in sample.columns}
     if any(shares.values()):
         return (max(shares, key=shares.__getitem__),)
+    if coding := sample.mostly(_CODING_CHANGE.search):
+        return (coding[0],)
     if not sample.has_header and 0 < len(sample.columns) <= 2:
         return (sample.columns[-1],)
     start = ", ".join(sample.columns[:8] if sample.has_header else map(str, sample.table.row(0)))
@@ -153,7 +166,7 @@ def _protein(sample: _Sample, change: tuple[str, ...]) -> str | None:
     if len(change) == 1:  # a second spelling of the change is not the protein
         free = [column for column in free if sample.share(column, _is_hgvs) < 0.5]
     accessions = [column for column in free if sample.share(column, _ACCESSION.fullmatch) >= 0.5]
-    self_contained = sample.share(change[0], lambda cell: split_protein(cell)[0]) >= 0.5
+    self_contained = sample.share(change[0], lambda cell: _split(cell)[0]) >= 0.5
     if sample.has_header:
         surest = names.named(free, names.PROTEIN)
         likely = [] if self_contained else accessions + names.named(free, names.VAGUE_PROTEIN)
@@ -164,6 +177,10 @@ def _protein(sample: _Sample, change: tuple[str, ...]) -> str | None:
     before = [column for column in free if sample.columns.index(column) < start]
     words = [column for column in before if sample.share(column, _IDENTIFIER.fullmatch) >= 0.5]
     return next(iter(accessions + words[::-1] + before[::-1]), None)
+
+
+def _split(cell: str) -> tuple[str | None, str]:
+    return split_protein(protein_part(cell))
 
 
 def _is_hgvs(cell: str) -> bool:

@@ -31,9 +31,18 @@ _CHANGE = (
 )
 WITH_PROTEIN = rf"(?i)^([^\s>]+?)[\s:,;]+({_CHANGE}.*)$"
 """A protein and a change in one text."""
+ACCESSION = (
+    r"(?:[OPQ][0-9][A-Z0-9]{3}[0-9]|[A-NR-Z][0-9](?:[A-Z][A-Z0-9]{2}[0-9]){1,2})(?:-[0-9]+)?"
+    r"|(?:ENS[A-Z]*|[NXYW]P_)[0-9.]+"
+)
+TRANSCRIPT = r"(?:[NX]M_|ENS[A-Z]*T)[0-9]+(?:\.[0-9]+)?"
+CODING_CHANGE = r"(?i)\bc\. ?[-*ACGT]?[0-9][-+_*0-9A-Z]*(?: ?> ?[ACGT]+)?"
+"""`c.82C>T`, `c.1521_1523del`, or ANNOVAR's `c.C82T`."""
 
 _STARTS_AS_CHANGE = re.compile(_CHANGE, re.IGNORECASE)
 _WITH_PROTEIN = re.compile(WITH_PROTEIN)
+_CODING_CHANGE = re.compile(CODING_CHANGE)
+_GENE_IN_BRACKETS = re.compile(r"(?<=[0-9]) ?\([^()]+\)(?=:)")
 _SUBSTITUTION = re.compile(rf"({_RESIDUE})([0-9]+)(?:-?>|→|DELINS)?({_RESIDUE}|[=?])")
 _SEVERAL = re.compile(rf"{_RESIDUE}[0-9]+{_RESIDUE}[;:,/+&|]*{_RESIDUE}(?:[0-9]|$|[,/])")
 _ESCAPED_SYNONYMOUS = re.compile(rf"{_RESIDUE}[1-9][0-9]*%3D")  # as VEP writes `=`
@@ -51,6 +60,33 @@ class Change(NamedTuple):
 
 def looks_like_change(text: str) -> bool:
     """Whether this is a protein change of any kind, with or without its protein."""
+    return _is_change(protein_part(text))
+
+
+def protein_part(text: str) -> str:
+    """`NM_000061.3(BTK):c.82C>T (p.Arg28Cys)` as `NM_000061.3:p.Arg28Cys`; other text as it is."""
+    if len(text) > 2 * _LONGEST_CHANGE:
+        return text
+    text = _GENE_IN_BRACKETS.sub("", text)
+    pieces = [_unwrapped(piece) for piece in _CODING_CHANGE.split(text)]
+    if len(pieces) != 2:
+        return text
+    before, after = pieces
+    if not after:
+        change = _unwrapped(re.sub(f"(?i){TRANSCRIPT}$", "", before))
+        return change if _is_change(change) else text
+    if split_protein(after)[0] or (_is_change(after) and not before):
+        return after
+    owner = re.search(f"(?i){TRANSCRIPT}", before) or re.fullmatch(r"[^\s:]+", before)
+    return f"{owner[0]}:p.{after.removeprefix('p.')}" if owner and _is_change(after) else text
+
+
+def _unwrapped(text: str) -> str:
+    text = text.lstrip(" :;,/|)").rstrip(" :;,/|(")
+    return text[1:-1] if text[:1] + text[-1:] in ("()", "[]") else text
+
+
+def _is_change(text: str) -> bool:
     return bool(_STARTS_AS_CHANGE.match(text)) or split_protein(text)[0] is not None
 
 
@@ -132,13 +168,13 @@ def _other_kind(bare: str) -> tuple[Status, str]:
         return Status.NOT_MISSENSE, "A frameshift is not a substitution."
     if _INDEL.match(bare):
         return Status.NOT_MISSENSE, "An insertion, deletion or extension is not a substitution."
-    if _SEVERAL.match(bare):
+    if _SEVERAL.match(bare) or bare.count("P.") > 1:
         return Status.MULTIPLE_CHANGES, "Several changes at once are not scored; give one a row."
     if bare in ("=", "?", "0", "0?"):
         return Status.NOT_MISSENSE, "No change of an amino acid is stated."
     if _NUCLEOTIDES.search(bare):
         return Status.UNREADABLE, (
-            "This is a change of nucleotides. Give the protein change, or list such variants "
-            "apart, with their genome."
+            "This is a change of nucleotides. Add the protein change, or list such variants apart "
+            "and give --assembly, or --genome and --annotation."
         )
     return Status.UNREADABLE, "This cannot be read as a substitution such as R28C or p.Arg28Cys."

@@ -1,5 +1,6 @@
 """How inputs are to be read. These are also keyword arguments of `Predictor.predict`."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,6 +8,10 @@ from tolva.errors import UsageError
 from tolva.home import StrPath
 
 TRANSCRIPT_CHOICES = ("canonical", "all")
+
+
+def split_genes(text: str) -> list[str]:
+    return re.findall(r"[^,;\s]+", text)
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,8 @@ class InputOptions:
             if not isinstance(value, bool):
                 single = isinstance(value, str | int)
                 object.__setattr__(self, name, tuple(map(str, [value] if single else value or ())))
+        genes = (gene for text in self.genes for gene in split_genes(text))
+        object.__setattr__(self, "genes", tuple(genes))
         if self.transcripts not in TRANSCRIPT_CHOICES:
             raise UsageError(f"--transcripts is canonical or all, not {self.transcripts!r}.")
         if not self.assembly and bool(self.genome) != bool(self.annotation):

@@ -7,6 +7,8 @@ import csv
 import io
 import logging
 import re
+import zipfile
+import zlib
 from collections import Counter
 from itertools import islice
 from pathlib import Path
@@ -14,13 +16,17 @@ from pathlib import Path
 import polars as pl
 
 from tolva.errors import InputError
-from tolva.inputs.text import decode, name_of, read_bytes
+from tolva.inputs.column_names import is_known
+from tolva.inputs.notation import CODING_CHANGE, looks_like_change
+from tolva.inputs.text import check_byte_count, decode, name_of, read_bytes
 
 MAXIMUM_ROWS = 10_000_000
 MAXIMUM_COLUMNS = 2_000
 MAXIMUM_CELLS = 100_000_000
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SAMPLED_LINES = 200
+_COLUMNS_OF_A_SPLIT_CHANGE = 3
+_EXTENT = re.compile(rb'<dimension ref="[A-Z0-9]+:([A-Z]{1,3})([0-9]{1,7})"')
 
 logger = logging.getLogger(__name__)
 
@@ -108,6 +114,8 @@ def _read_workbook(content: bytes, name: str) -> pl.DataFrame:
     import fastexcel
 
     try:
+        if content.startswith(b"PK"):
+            _check_archive(content, name)
         workbook = fastexcel.read_excel(content)
         sheets = (
             workbook.load_sheet(title, header_row=None, dtypes="string")
@@ -116,17 +124,55 @@ def _read_workbook(content: bytes, name: str) -> pl.DataFrame:
         filled = [sheet for sheet in sheets if sheet.height and sheet.visible == "visible"]
         if not filled:
             return pl.DataFrame(schema={"column_1": pl.String})
-        largest = max(filled, key=lambda sheet: sheet.height)
-        check_size(largest.height, largest.width, name)
-        if len(filled) > 1:
-            logger.warning("%s has several sheets; only %r is read.", name, largest.name)
-        cells = largest.to_polars()
-    except fastexcel.FastExcelError as error:
+        for sheet in filled:
+            check_size(sheet.height, sheet.width, name)
+        cells = _sheet_with_data({sheet.name: sheet.to_polars() for sheet in filled}, name)
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise InputError(
             f"{name} is damaged, locked by a password, or not an Excel workbook. Save it again as "
             "xlsx or CSV."
         ) from error
     return cells.select(pl.nth(at).alias(f"column_{at + 1}") for at in range(cells.width))
+
+
+def _check_archive(content: bytes, name: str) -> None:
+    """Loading a sheet takes memory for every cell up to its last, empty or not."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        check_byte_count(sum(member.file_size for member in archive.infolist()), name)
+        for member in archive.namelist():
+            with archive.open(member) as part:
+                extent = _EXTENT.search(part.read(2000))
+            if extent and int(extent[2]) * _column_number(extent[1]) > MAXIMUM_CELLS:
+                raise InputError(
+                    f"{name} has a sheet that reaches cell {(extent[1] + extent[2]).decode()}; the "
+                    f"limit is {MAXIMUM_CELLS:,} cells. Delete what is stray, or save it as CSV."
+                )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(letters[::-1]))
+
+
+def _sheet_with_data(sheets: dict[str, pl.DataFrame], name: str) -> pl.DataFrame:
+    """The one with changes, else the one with a known column. Others may hold notes."""
+
+    def merit(cells: pl.DataFrame) -> tuple[bool, bool]:
+        texts = [str(cell).strip() for row in cells.head(_SAMPLED_LINES).rows() for cell in row]
+        changes = any(looks_like_change(text) or re.search(CODING_CHANGE, text) for text in texts)
+        known = max(sum(is_known(cell or "") for cell in row) for row in cells.head(20).rows())
+        return changes or known >= _COLUMNS_OF_A_SPLIT_CHANGE, changes or known > 0
+
+    if len(sheets) > 1:
+        merits = {title: merit(cells) for title, cells in sheets.items()}
+        best = [title for title in sheets if merits[title] == max(merits.values())]
+        if len(best) > 1:
+            raise InputError(
+                f"{name} has several sheets that could be meant ({', '.join(best[:5])}). Hide the "
+                "others, or save each as a file of its own."
+            )
+        logger.info("%s: read the sheet %r.", name, best[0])
+        return sheets[best[0]]
+    return next(iter(sheets.values()))
 
 
 def check_size(height: int, width: int, name: str) -> None:

@@ -1,6 +1,8 @@
 """Opens users' files: plain or compressed, or `-` for standard input. Text is UTF-8."""
 
 import io
+import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +14,8 @@ from tolva.errors import InputError
 
 ENCODING = "utf-8-sig"
 MAXIMUM_BYTES = 500_000_000
+_BGZF_START = re.compile(rb"\x1f\x8b\x08\x04.{8}BC", re.DOTALL)
+_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
 
 def name_of(path: Path | str) -> str:
@@ -29,13 +33,32 @@ def open_text(path: Path | str) -> Iterator[TextIO]:
 def read_bytes(path: Path | str) -> bytes:
     """The whole of a file that has to fit in memory, decompressed."""
     with _open_bytes(path) as stream:
-        content = stream.read(MAXIMUM_BYTES + 1)
-    if len(content) > MAXIMUM_BYTES:
+        return read_rest(stream, name_of(path))
+
+
+def read_rest(stream: BinaryIO, name: str, start: bytes = b"") -> bytes:
+    """As `read_bytes`, where `start` was already read."""
+    rest = stream.read(max(MAXIMUM_BYTES + 1 - len(start), 0))
+    check_byte_count(len(start) + len(rest), name)
+    return start + rest
+
+
+def check_byte_count(count: int, name: str) -> None:
+    if count > MAXIMUM_BYTES:
         raise InputError(
-            f"{name_of(path)} holds more than {MAXIMUM_BYTES // 10**6} MB, the limit for a table. "
-            "Split it."
+            f"{name} holds more than {MAXIMUM_BYTES // 10**6} MB, the limit for a table. Split it."
         )
-    return content
+
+
+def check_bgzf_end(path: Path | str) -> None:
+    """A bgzipped file cut between two of its blocks decompresses without complaint."""
+    if str(path) == "-" or not os.path.isfile(path):  # noqa: PTH113
+        return
+    with Path(path).open("rb") as file:
+        if _BGZF_START.match(file.read(len(_BGZF_END))):
+            file.seek(max(file.seek(0, os.SEEK_END) - len(_BGZF_END), 0))
+            if file.read() != _BGZF_END:
+                raise InputError(f"{path} is cut short. Copy or download it again.")
 
 
 def decode(content: bytes, name: str) -> str:
@@ -54,6 +77,7 @@ def _decoding(name: str) -> Iterator[None]:
 @contextmanager
 def _open_bytes(path: Path | str) -> Iterator[BinaryIO]:
     try:
+        check_bgzf_end(path)
         stream = xopen(path, "rb", threads=0)
     except OSError as error:
         raise InputError(f"{name_of(path)} cannot be read: {error.strerror or error}.") from error
