@@ -30,4 +30,5 @@ class Flag(StrEnum):
     COMBINED_CODON = "combined_codon"
     ALT_IS_ANCESTRAL = "alt_is_ancestral"
     PARTIAL_CDS = "partial_cds"
+    FAILED_FILTER = "failed_filter"
     OTHER_TRANSCRIPT_VERSION = "other_transcript_version"

@@ -68,3 +68,18 @@ def test_the_input_is_not_overwritten(predict, tmp_path):
     before = (tmp_path / "calls.vcf").read_text()
     assert predict("-o", tmp_path / "calls.vcf").status == 2
     assert (tmp_path / "calls.vcf").read_text() == before
+
+
+@pytest.mark.parametrize("name", ["a.vcf", "a.vcf.gz"])
+def test_only_predictions_for_a_vcf_can_be_a_vcf(predict, tolva, tmp_path, name):
+    assert predict("--summary", tmp_path / name).status == 2
+    finished = tolva("scan", "absent.fasta", "-o", tmp_path / name)
+    assert finished.status == 2 and "can be a VCF" in finished.err
+    assert not (tmp_path / name).exists()
+
+
+def test_a_scan_does_not_overwrite_its_input(tolva, tmp_path):
+    path = tmp_path / "protein.tsv"
+    path.write_text(f">mine\n{PROTEIN}\n")
+    assert tolva("scan", path, *MODEL, "-o", path).status == 2
+    assert PROTEIN in path.read_text()

@@ -95,3 +95,35 @@ def test_every_allele_of_real_files_is_accounted_for(tmp_path, name):
     expected = {(c, int(p), alt) for c, p, _, _, alts in records for alt in alts.split(",")}
     assert set(rows["chrom", "pos", "alt"].rows()) == expected
     assert "unreadable" not in rows["status"]
+
+
+def test_veps_field_under_another_tag():
+    header = VEP.replace("ID=CSQ", "ID=vep")
+    rows = annotated("vep=T|missense_variant|A|T1||3|R/C|", header=header)
+    assert rows["substitution"].to_list() == ["R3C"]
+
+
+def test_veps_minimal_alleles():
+    info = "CSQ=T|missense_variant|A|T1||3|R/L|,-|frameshift_variant|A|T1||3|R/X|"
+    assert annotated(info, "CTC,C", "CGC", VEP)["substitution"].to_list() == ["R3L", None]
+    info = "CSQ=T|frameshift_variant|A|T1||3|R/X|,T|missense_variant|A|T1||3|R/L|"
+    assert annotated(info, "T,GT", "G", VEP)["substitution"].to_list() == ["R3L", None]
+
+
+def test_an_entry_for_another_allele_does_not_make_a_variant_harmless():
+    rows = annotated("CSQ=G|missense_variant|A|T1||3|R/G|", header=VEP)
+    assert rows["status", "gene", "substitution"].rows() == [("unreadable", "A", None)]
+
+
+def test_snpeffs_warning_of_a_wrong_ref():
+    info = "ANN=T|missense_variant|M|A|G1|transcript|T1|protein_coding|1/2|c.7C>T|p.Arg3Cys|||||"
+    rows = annotated(info + "WARNING_REF_DOES_NOT_MATCH_GENOME")
+    assert rows["status", "substitution"].rows() == [("reference_mismatch", None)]
+
+
+def test_a_joint_call_of_bcftools_belongs_to_the_samples_that_its_bits_name():
+    entry = "missense|A|T1|protein_coding|+|"
+    info = f"BCSQ={entry}3R>3C|100C>T,{entry}3R>3F|100C>T+101G>T"
+    text = vcf_text([("1", 100, "C", "T", info, "GT:BCSQ", "0|1:2", "0|1:8")], ["one", "both"])
+    rows = rows_of(PastedText(text), samples=True).filter(substitution="R3F")
+    assert rows["one_copies", "both_copies"].rows() == [(0, 1)]

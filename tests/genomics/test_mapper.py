@@ -144,7 +144,7 @@ def test_a_cds_without_its_start_keeps_its_first_residue(tmp_path):
 
 
 def test_selenocysteine_is_read_through(tmp_path):
-    gene = Gene(CDS[:9] + "TGA" + CDS[12:])
+    gene = Gene(CDS[:9] + "TGA" + CDS[12:], symbol="GPX4")
     text = vcf_text([gene.change(12, "G"), gene.change(20, "T")])
     *_, last = batches = requests_of(PastedText(text), **write_genome(tmp_path, gene))
     assert last.sequences == {"T1": "MARUWLDEFGHIS"}
@@ -154,8 +154,9 @@ def test_selenocysteine_is_read_through(tmp_path):
     ]
 
 
-def test_a_transcript_with_a_stop_inside_is_not_scored(tmp_path):
-    gene = Gene(CDS[:9] + "TAA" + CDS[12:])
+@pytest.mark.parametrize("stop", ["TAA", "TGA"])
+def test_a_transcript_with_a_stop_inside_is_not_scored(tmp_path, stop):
+    gene = Gene(CDS[:9] + stop + CDS[12:])
     [row] = mapped(tmp_path, gene, [gene.change(20, "T")]).to_dicts()
     assert row["status"] == "broken_transcript"
     assert "stop at codon 4" in row["message"]

@@ -8,7 +8,6 @@ from tests.genomics.toy import Gene, requests_of, scored, vcf_text, write_genome
 from tests.support import program
 from tolva.outputs.samples import sample_summary
 from tolva.outputs.snv_table import write_snv_table
-from tolva.outputs.vcf import write_indexed_vcf
 from tolva.outputs.vcf_index import indexed_bgzf
 from tolva.outputs.write import write_results
 from tolva.reference.library import References
@@ -38,7 +37,7 @@ def results(folder, text, **options):
 
 def test_records_and_header_are_kept_and_bcftools_reads_the_fields(tmp_path):
     text, path = vcf_text(VARIANTS, ["s"], HEADER), tmp_path / "out.vcf.gz"
-    write_indexed_vcf(results(tmp_path, text, keep_records=True), path, {"tolva": "1"})
+    write_results(results(tmp_path, text, keep_records=True), path, {"tolva": "1"})
     lines = gzip.decompress(path.read_bytes()).decode().splitlines()
     assert lines[:5] == ["##fileformat=VCFv4.2", *HEADER.splitlines()]
     stripped = bcftools("annotate", "-x", "INFO/TOLVA,INFO/TOLVA_PROBABILITY", path)
@@ -72,7 +71,7 @@ def test_a_second_run_replaces_the_fields_of_the_first(tmp_path):
 def test_unsorted_records_are_written_without_an_index(tmp_path, caplog):
     path = tmp_path / "out.vcf.gz"
     for variants in (VARIANTS, VARIANTS[::-1]):
-        write_indexed_vcf(
+        write_results(
             results(tmp_path, vcf_text(variants, ["s"], HEADER), keep_records=True), path, {}
         )
     assert len(bcftools("view", "-H", path)) == 3
@@ -108,8 +107,8 @@ def test_the_summary_counts_harmful_alleles_by_sample(tmp_path):
     )
     summary = sample_summary(pl.concat(results(tmp_path, text, samples=True)))
     assert summary.drop("gene").rows() == [
-        ("child", 2, 3, 1, 0, "R3F,D7V"),
-        ("mother", 1, 1, 0, 0, "R3C"),
+        ("child", 2, 3, 1, 0, 0, "R3F,D7V"),
+        ("mother", 1, 1, 0, 0, 0, "R3C"),
     ]
 
 
@@ -137,3 +136,11 @@ def test_bcftools_annotates_from_the_table_of_every_missense_snv(tmp_path, home,
     expected = pl.concat(map(scored, requests_of(PastedText(text), **files)))
     assert found == set(expected["chrom", "pos", "alt", "probability"].drop_nulls().rows())
     assert count == len(found) > 150
+
+
+def test_the_summary_shows_a_gene_whose_variant_could_not_be_scored(tmp_path):
+    contig, position, ref, alt = GENE.change(7, "T")
+    wrong = next(base for base in "ACGT" if base not in (ref, alt))
+    text = vcf_text([(contig, position, wrong, alt, ".", "GT", "0/1", "0/0")], ["child", "mother"])
+    summary = sample_summary(pl.concat(results(tmp_path, text, samples=True)))
+    assert summary["sample", "harmful_variants", "unscored_variants"].rows() == [("child", 0, 1)]

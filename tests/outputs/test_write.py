@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from tolva.errors import InputError, UsageError
 from tolva.outputs.delimited import write_csv, write_tsv
 from tolva.outputs.parquet import write_parquet
-from tolva.outputs.summary import write_and_report
+from tolva.outputs.summary import Tally
 from tolva.outputs.write import check_output, write_results
 
 ROWS = pl.DataFrame(
@@ -116,14 +116,22 @@ def test_pipes_are_written_in_place(folder, capfd):
 
 def test_a_reader_that_stops_early_ends_the_run_quietly():
     script = (
-        "import itertools, polars; from tolva.outputs.summary import write_and_report;"
-        "write_and_report(itertools.repeat(polars.DataFrame({'status': ['scored']})), None, {})"
+        "import itertools, polars; from tolva.outputs.summary import Tally;"
+        "from tolva.outputs.write import write_results; tally = Tally();"
+        "frames = itertools.repeat(polars.DataFrame({'status': ['scored']}));"
+        "write_results(tally.count(frames), None, {}); tally.report()"
     )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", script], **pipes) as run:
         assert run.stdout.readline() == b"status\n"
         run.stdout.close()
         assert (run.stderr.read(), run.wait()) == (b"", 0)
+
+
+def write_and_report(frames, path, metadata):
+    tally = Tally()
+    write_results(tally.count(frames), path, metadata)
+    tally.report()
 
 
 def test_unscored_rows_are_counted_and_still_written(folder, caplog):

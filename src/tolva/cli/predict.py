@@ -1,6 +1,5 @@
 """`tolva predict`."""
 
-import os
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +8,6 @@ from typer import Argument, Option
 
 from tolva.cli import options
 from tolva.cli.console import progress_on_stderr
-from tolva.errors import UsageError
 
 Inputs = Annotated[
     list[str],
@@ -86,19 +84,19 @@ def predict(
 ) -> None:
     """Score substitutions, or the missense variants of a genome."""
     from tolva.outputs.summary import Tally
-    from tolva.outputs.write import check_output, check_writable, write_results
+    from tolva.outputs.write import (
+        check_output,
+        check_table_output,
+        is_vcf,
+        refuse_overwriting,
+        write_results,
+    )
     from tolva.predictor import Predictor
 
-    name = output.name.lower() if output else ""
-    bgzipped = output if name.endswith((".vcf.gz", ".vcf.bgz")) else None
-    if bgzipped:
-        check_writable(bgzipped)
-    else:
-        check_output(output)
-    check_output(summary)
-    _refuse_overwriting(
-        [output, summary], [*inputs, *(fasta or ()), *(genes or ()), genome, annotation]
-    )
+    check_output(output, allow_vcf=True)
+    check_table_output(summary)
+    read = [*inputs, *(fasta or ()), *(msa or ()), *(genes or ()), genome, annotation]
+    refuse_overwriting([output, summary], read)
     if genes:
         from tolva.genomics.panel import read_panel
 
@@ -130,7 +128,7 @@ def predict(
                 genes=genes or (),
                 samples=sample or samples or summary is not None,
                 keep_columns=keep_columns or keep_column or False,
-                keep_records=bool(bgzipped) or name.endswith(".vcf"),
+                keep_records=is_vcf(output),
             )
         )
         metadata = predictor.metadata()
@@ -138,18 +136,5 @@ def predict(
             from tolva.outputs.samples import summarising
 
             frames = stack.enter_context(summarising(frames, summary, metadata))
-        if bgzipped:
-            from tolva.outputs.vcf import write_indexed_vcf
-
-            write_indexed_vcf(frames, bgzipped, metadata)
-        else:
-            write_results(frames, output, metadata)
+        write_results(frames, output, metadata)
     tally.report()
-
-
-def _refuse_overwriting(outputs: list[Path | None], inputs: list[str | Path | None]) -> None:
-    taken = {Path(path).resolve() for path in inputs if path and os.path.isfile(path)}  # noqa: PTH113
-    for output in filter(None, outputs):
-        if output.resolve() in taken:
-            raise UsageError(f"{output} is also an input or another output. Choose a new name.")
-        taken.add(output.resolve())

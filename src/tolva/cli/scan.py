@@ -26,10 +26,11 @@ def scan(
 ) -> None:
     """Score all 19 substitutions at each position of proteins."""
     from tolva.outputs.summary import Tally
-    from tolva.outputs.write import check_output, write_results
+    from tolva.outputs.write import check_output, refuse_overwriting, write_results
     from tolva.predictor import Predictor
 
     check_output(output)
+    refuse_overwriting([output], [*proteins, *(fasta or ()), *(msa or ())])
     tally = Tally()
     with progress_on_stderr() as progress:
         predictor = Predictor(

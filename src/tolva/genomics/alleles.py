@@ -90,6 +90,11 @@ def changed_spans(alleles: pl.DataFrame) -> Spans:
     return Spans(np.minimum(start, end), np.maximum(start, end), growth, bases)
 
 
+def changed_bases(ref: str, alt: str) -> str:
+    before, after = _shared_ends(ref, alt)
+    return alt[before : len(alt) - after]
+
+
 def _shared_ends(ref: str, alt: str) -> tuple[int, int]:
     if ref == alt:
         return 0, 0

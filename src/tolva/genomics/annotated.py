@@ -18,6 +18,7 @@ _IN_CODON = f"{_SUBSTITUTING}|synonymous|stop_"
 _ELSEWHERE = "(?i)stream|intergenic|intragenic|regulatory|TF_|sequence_feature|interaction|contact"
 _CODING_BIOTYPE = "(?i)^$|^coding|protein_coding$|mRNA|NMD|decay|^(IG|TR)_.(_gene)?$|polymorphic"
 _LENGTH_CHANGING = "(?i)frame_?shift|insertion|deletion|stop_gained|stop_lost"
+_WRONG_REF = "SnpEff found that REF is not what its genome has. Is it another assembly?"
 
 
 class Annotated:
@@ -42,12 +43,38 @@ class Annotated:
             entries = entries.filter(in_panel(self._genes, "gene", "gene_id", "transcript"))
             seen = [self.panel_genes_seen, entries.select("gene", "gene_id", "transcript")]
             self.panel_genes_seen = pl.concat(seen, how="diagonal").unique()
+        strays = self._strays(entries)
+        entries = entries.filter("fits")
         effects = _interpret(self._choose(entries))
-        bare = alleles.join(entries, "source", "anti").with_columns(
+        bare = alleles.join(entries, "source", "anti").join(strays, "source", "anti")
+        bare = bare.with_columns(
             status=pl.coalesce("status", pl.lit(Status.NOT_MISSENSE.value)),
             message=pl.coalesce("message", pl.lit(f"{self._field.tag} gives no consequence.")),
         )
-        return pl.concat(map(as_effects, [effects, bare])).sort("source", maintain_order=True)
+        parts = map(as_effects, [effects, strays, bare])
+        return pl.concat(parts).sort("source", maintain_order=True)
+
+    def _strays(self, entries: pl.DataFrame) -> pl.DataFrame:
+        """Alleles with no entry, in a record with a missense entry that fits no allele."""
+        fits = pl.col("fits")
+        strays = entries.filter(
+            ~fits.any().over("source"),
+            ~fits.any().over("serial"),
+            pl.col("consequence").str.contains(_SUBSTITUTING),
+            pl.col("ref").str.len_bytes() == pl.col("alt").str.len_bytes(),
+            ~pl.col("placeholder"),
+        )
+        message = (
+            f"{self._field.tag} has a missense entry, but for another allele. Was the record "
+            "changed after its annotation? Give the genome."
+        )
+        return strays.unique("source", keep="first").select(
+            "source",
+            "gene",
+            "transcript",
+            status=pl.lit(Status.UNREADABLE.value),
+            message=pl.lit(message),
+        )
 
     def _choose(self, entries: pl.DataFrame) -> pl.DataFrame:
         terms, transcript = pl.col("consequence"), pl.col("transcript")
@@ -112,6 +139,12 @@ def _interpret(entries: pl.DataFrame) -> pl.DataFrame:
         "(?i)start|initiator"
     )
     rows = rows.with_columns(pl.col("substituting") & ~vague.fill_null(False))
+    rows = rows.with_columns(
+        status=pl.when("wrong_ref")
+        .then(pl.lit(Status.REFERENCE_MISMATCH.value))
+        .otherwise("status"),
+        message=pl.when("wrong_ref").then(pl.lit(_WRONG_REF)).otherwise("message"),
+    )
     pointer, status = terms.str.starts_with("@"), pl.col("status")
     scored = pl.col("substituting") & status.is_null()
     substitution = pl.when(scored).then("substitution")
@@ -138,6 +171,7 @@ def _interpret(entries: pl.DataFrame) -> pl.DataFrame:
         .then(pl.format("Its effect is joined to the variant at {}.", terms.str.slice(1)))
         .otherwise(pl.format("The consequence is {}.", terms)),
         codon=pl.when(terms.str.contains(_IN_CODON)).then("residue"),
+        joint_entry=pl.when(pl.col("combined") & scored).then("place"),
         codon_end=pl.col("pos") + 2,
     )
 

@@ -135,9 +135,8 @@ def _segments(parts: pl.DataFrame, sequences: pl.DataFrame) -> pl.DataFrame:
     coding = parts.filter(pl.col("type").cast(pl.String).is_in(CODING_TYPES)).sort("line")
     coding = coding.unique(["transcript", "start", "end"], keep="first", maintain_order=True)
     # GTF leaves the stop codon out of the CDS; GFF3 has it inside.
-    first = pl.when(is_cds).then(start).min().over("transcript")
-    last = pl.when(is_cds).then(end).max().over("transcript")
-    coding = coding.filter(is_cds | pl.when(forward).then(start > last).otherwise(end < first))
+    reach = pl.when(is_cds).then(end).otherwise(0).cum_max().over("transcript")
+    coding = coding.sort(start, ~is_cds).filter(is_cds | (end > reach))
     scattered = pl.col("trans_spliced") | (forward.min() != forward.max()).over("transcript")
     coding = coding.with_columns(scattered=scattered).with_columns(
         order=pl.when("scattered").then("line").when(forward).then(start).otherwise(-start)

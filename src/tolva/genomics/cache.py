@@ -14,7 +14,7 @@ from filelock import FileLock
 from tolva.files import replacing_folder
 from tolva.home import Home
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def index_of(source: Path, home: Home, build: Callable[[Path], None]) -> Path:

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from tolva.errors import UsageError
 from tolva.genomics.annotated_fields import info_value
-from tolva.genomics.contigs import listed
 from tolva.inputs.changes import CARRIED_PREFIX, RESULT_COLUMNS
-from tolva.inputs.column_names import key_of, named
+from tolva.inputs.column_names import columns_called
 from tolva.inputs.header_row import distinct_names
 
 GENOMIC_COLUMNS = (
@@ -50,10 +48,7 @@ def _tag(name: str) -> pl.Expr:
 def _chosen(wanted: bool | Sequence[str], available: Sequence[str], source: str) -> list[str]:
     if isinstance(wanted, bool):
         return list(available) if wanted else []
-    found = {n: [n] if n in available else named(available, [key_of(n)]) for n in wanted}
-    if absent := [name for name, matches in found.items() if not matches]:
-        raise UsageError(f"{source} has no column {absent[0]!r}; it has {listed(available, 20)}.")
-    return list(dict.fromkeys(matches[0] for matches in found.values()))
+    return columns_called(wanted, available, source)
 
 
 def _titles(names: Sequence[str]) -> list[str]:

@@ -27,6 +27,8 @@ EFFECT_SCHEMA = pl.Schema(
         "number": pl.Int64(),
         "index": pl.Int64(),
         "bases": pl.String(),
+        # For a joint call of bcftools csq: its place among the record's entries.
+        "joint_entry": pl.UInt32(),
     }
 )
 
@@ -40,6 +42,7 @@ class Mark(IntFlag):
     ALT_IS_ANCESTRAL = auto()
     PARTIAL_CDS = auto()
     OTHER_TRANSCRIPT_VERSION = auto()
+    FAILED_FILTER = auto()
 
 
 class Kind(IntEnum):

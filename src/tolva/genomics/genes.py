@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,12 +26,13 @@ from tolva.genomics.genetic_codes import (
     mitochondrial_code,
 )
 from tolva.genomics.genome import Genome
+from tolva.genomics.gff import LONGEST_SLIP
 from tolva.home import Home
 from tolva.inputs.proteins import MAXIMUM_LENGTH
 
 UNVERSIONED = pl.col("name").str.replace(r"(?:\.[0-9]+)?(?:#[0-9]+)?$", "")
 _KEPT_TRANSLATIONS = 20_000
-_MOST_UNMARKED_SELENOCYSTEINES = 2
+_SELENOPROTEIN = re.compile(r"(?i)sel|sep[hnpwx1]|gpx|dio[0-9]|txnrd|trxr|msrb1|vimp|ept1|c11orf31")
 _RECODED = {"TGA": "U", "TAG": "X", "TAA": "X"}
 
 logger = logging.getLogger(__name__)
@@ -183,9 +185,12 @@ class Genes:
         residues = bytearray(genetic_code(code).residues[codons])
         if not residues:
             return Translation(bases, b"", code, False, f"{name} has no whole codon.")
-        ends = residues.endswith(b"*")
+        spans = sorted(self._stretches_of(transcript))
+        if any(one[1] - other[0] >= LONGEST_SLIP for one, other in pairwise(spans)):
+            fault = f"The CDS lines of {name} overlap. Give each coding sequence its own mRNA."
+            return Translation(bases, b"", code, False, fault)
         # A first codon other than ATG may be the middle of a gene whose start is not annotated.
-        whole = has("has_leader") or code != STANDARD or len(self._stretches_of(transcript)) == 1
+        whole = has("has_leader") or code != STANDARD or len(spans) == 1
         starts = POSSIBLE_STARTS[codons[0]] and (whole or CODONS[codons[0]] == "ATG")
         has_start = bool(starts) and not has("no_start")
         if has_start:
@@ -193,10 +198,8 @@ class Genes:
         stops = [found.start() for found in re.finditer(rb"\*(?=.)", residues)]
         if stops and not has("recoded"):
             # Ensembl's GFF3 does not mark selenocysteines.
-            few = len(stops) <= _MOST_UNMARKED_SELENOCYSTEINES or re.match(
-                "(?i)seleno|sepp", self.column("gene")[transcript]
-            )
-            if not (few and ends and {CODONS[codons[at]] for at in stops} == {"TGA"}):
+            known = _SELENOPROTEIN.match(self.column("gene")[transcript])
+            if not (known and {CODONS[codons[at]] for at in stops} == {"TGA"}):
                 fault = (
                     f"{name} has a stop at codon {stops[0] + 1} in genetic code {code}. Is the "
                     "annotation from another assembly, or is --genetic-code needed?"

@@ -11,7 +11,7 @@ from tolva.errors import InputError
 from tolva.genomics.arrays import POSITION_BITS, line_blocks
 from tolva.genomics.cache import index_of
 from tolva.home import Home
-from tolva.inputs.text import open_text
+from tolva.inputs.text import check_bgzf_end, open_text
 
 _LINKED_NAME = "genome"
 _LINE_LENGTH = 80
@@ -27,6 +27,7 @@ class Genome:
     def __init__(self, path: Path, home: Home) -> None:
         pysam.set_verbosity(0)  # htslib's complaints are reworded as errors
         self.path = path
+        check_bgzf_end(path)
         if not _has_own_index(path):
             path = index_of(path, home, self._index) / _LINKED_NAME
         try:

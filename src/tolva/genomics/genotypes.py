@@ -12,6 +12,7 @@ from tolva.inputs.header_row import distinct_names
 
 GENOTYPE, ZYGOSITY, COPIES = "_genotype", "_zygosity", "_copies"
 """What follows a sample's name in the names of its columns."""
+_BITS_IN_BCSQ_WORD = 30
 _ZYGOSITIES = pl.Series(
     ["missing", "unknown", "absent", "hemizygous", "homozygous", "heterozygous"]
 )
@@ -21,6 +22,19 @@ def alleles_of(genotype: str) -> list[int | None]:
     """`0/1` as numbers, with None for one that was not called."""
     calls = re.split(r"[/|]", genotype.lstrip("/|"))
     return [int(call) if re.fullmatch("[0-9]{1,6}", call) else None for call in calls]
+
+
+def joint_copies(keys: str | None, calls: str | None, entry: int) -> list[int] | None:
+    """Each sample's copies of one of a record's BCSQ entries, from the bits of FORMAT/BCSQ."""
+    if not calls or "BCSQ" not in (names := (keys or "").split(":")):
+        return None
+    word, bit = divmod(2 * entry, _BITS_IN_BCSQ_WORD)
+    copies = []
+    for call in calls.split("\t"):
+        words = dict(zip(names, call.split(":"), strict=False)).get("BCSQ", "").split(",")
+        mask = int(words[word]) if re.fullmatch("[0-9]{1,10}", "".join(words[word:][:1])) else 0
+        copies.append((mask >> bit & 0b11).bit_count())
+    return copies
 
 
 def select_samples(

@@ -10,6 +10,8 @@ from tolva.genomics.arrays import POSITION_BITS, line_blocks
 from tolva.inputs.text import open_text
 
 _COLUMNS = ("contig", "source", "type", "start", "end", "score", "strand", "phase", "attributes")
+LONGEST_SLIP = 10
+"""Bases that a ribosome may read twice, and so that two lines of one CDS may share."""
 CODING_TYPES = ("cds", "stop_codon")
 _PART_TYPES = "^(cds|stop_codon|exon|.*utr|.*selenocysteine)$"
 _IGNORED_TYPES = "^(intron|start_codon|biological_region|.*match|match_part|enhancer|silencer)$"
@@ -47,7 +49,33 @@ def read_features(path: Path) -> Features:
             f"{path} has no CDS lines. An annotation is GFF3 or GTF, with tabs between its nine "
             "columns, and gives the coding sequence of each gene."
         )
-    return Features(*map(pl.concat, zip(*blocks, strict=True)))
+    return _with_alternatives_apart(Features(*map(pl.concat, zip(*blocks, strict=True))))
+
+
+def _with_alternatives_apart(features: Features) -> Features:
+    """GFF3 lets one mRNA have several coding sequences, each of lines that share an ID."""
+    owner, parts = ("contig", "parent"), features.parts
+    lines = parts.filter(pl.col("own_id").is_not_null()).unique([*owner, "own_id", "start"])
+    overlaps = (pl.col("start") < pl.col("end").cum_max().shift() - LONGEST_SLIP).any()
+    split = (
+        lines.sort("start")
+        .group_by(owner)
+        .agg(split=pl.col("own_id").n_unique().is_between(2, pl.len() - 1) & overlaps)
+        .filter("split")
+    )
+    if split.is_empty():
+        return features._replace(parts=parts.drop("own_id"))
+    parts = parts.join(split, owner, "left", maintain_order="left")
+    parts = parts.with_columns(protein_id=pl.when("split").then("own_id").otherwise("protein_id"))
+    proteins = parts.filter("split", pl.col("own_id").is_not_null()).select(*owner, "own_id")
+    proteins = proteins.unique(maintain_order=True).cast(pl.String)
+    descriptions = features.descriptions.join(proteins, owner, "left", maintain_order="left_right")
+    return features._replace(
+        parts=parts.drop("own_id", "split"),
+        descriptions=descriptions.with_columns(protein_id=pl.coalesce("protein_id", "own_id")).drop(
+            "own_id"
+        ),
+    )
 
 
 def _split(lines: pl.Series, first_line: int, path: Path) -> pl.DataFrame:
@@ -86,6 +114,9 @@ def _sort_out(fields: pl.DataFrame) -> Features:
         parent=pl.coalesce("parent", pl.format("line_{}", "line")).str.split(",")
     ).explode("parent")
     coding = parts.filter(kind == "cds").with_columns(protein_id=attribute("protein_id"))
+    unnamed = pl.col("protein_id").is_null()
+    own_id = attribute("ID") if coding["protein_id"].has_nulls() else pl.lit(None, pl.String)
+    coding = coding.with_columns(own_id=pl.when(unnamed).then(own_id))
     descriptions = coding.unique(["contig", "parent", "protein_id"], keep="first").select(
         "line",
         "contig",
@@ -118,7 +149,7 @@ def _sort_out(fields: pl.DataFrame) -> Features:
         ),
     )
     parts = pl.concat([coding, parts.filter(kind != "cds")], how="diagonal").select(
-        pl.col("contig", "type", "parent", "protein_id").cast(pl.Categorical),
+        pl.col("contig", "type", "parent", "protein_id", "own_id").cast(pl.Categorical),
         "line",
         "start",
         "end",

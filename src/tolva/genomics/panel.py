@@ -9,6 +9,7 @@ import polars as pl
 
 from tolva.errors import InputError
 from tolva.inputs.column_names import named
+from tolva.inputs.options import split_genes
 from tolva.inputs.sheet import read_sheet
 
 _GENE_COLUMNS = [
@@ -35,7 +36,7 @@ def read_panel(panels: Iterable[str]) -> list[str]:
         if os.path.lexists(panel) or re.search(r"/|\.(txt|[ct]sv|xlsx?|list)$", panel):
             genes += _genes_in(read_sheet(panel))
         else:
-            genes += filter(None, re.split(r"[,;\s]+", panel))
+            genes += split_genes(panel)
     if not genes:
         raise InputError("--genes names no gene.")
     return genes

@@ -107,7 +107,7 @@ def _haplotypes(calls: dict[_Member, dict[str, str]]) -> list[tuple[_Member, ...
     alleles = {member: alleles_of(call["GT"]) for member, call in calls.items()}
     mixed = {m.record: call for m, call in calls.items() if len(set(alleles[m])) > 1}
     phased = all("/" not in call["GT"] for call in mixed.values())
-    phase_sets = {call.get("PS", ".") for call in mixed.values()}
+    phase_sets = set(map(_phase_set, mixed.values()))
     ploidies = set(map(len, alleles.values()))
     if len(ploidies) > 1 or (len(mixed) > 1 and not (phased and len(phase_sets) == 1)):
         return []
@@ -116,6 +116,11 @@ def _haplotypes(calls: dict[_Member, dict[str, str]]) -> list[tuple[_Member, ...
         for copy in range(ploidies.pop())
     )
     return [members for members in on_copies if len(members) > 1]
+
+
+def _phase_set(call: dict[str, str]) -> str | None:
+    """PSL is from VCF 4.4, and PID from GATK. Phased calls that state none are of one set."""
+    return next((call[key] for key in ("PS", "PSL", "PID") if call.get(key, ".") != "."), None)
 
 
 def _joint_change(

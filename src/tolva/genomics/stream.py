@@ -12,7 +12,7 @@ from tolva.genomics.annotated_fields import info_value
 from tolva.genomics.diagnosis import Diagnosis
 from tolva.genomics.effects import Mark, flags_of, marked
 from tolva.genomics.genes import Genes
-from tolva.genomics.genotypes import Genotypes
+from tolva.genomics.genotypes import Genotypes, joint_copies
 from tolva.genomics.shared_codons import combine, flag_shared, settled_records
 from tolva.inputs.requests import Requests
 from tolva.protein import HUMAN_TAXON
@@ -78,7 +78,7 @@ class Stream:
         if joint:
             order = np.argsort(np.append(effects["source"], joint.effects["source"]), kind="stable")
             is_joint = order >= len(effects)
-            joint_copies = joint.copies[:, order[is_joint] - len(effects)]
+            combined_copies = joint.copies[:, order[is_joint] - len(effects)]
             effects = pl.concat([effects, joint.effects])[order]
         rows = effects.hstack(
             alleles.select("record", "allele", "chrom", "pos", "ref", "alt")[effects["source"]]
@@ -90,6 +90,10 @@ class Stream:
             rows = rows.with_columns(
                 marked(Mark.ALT_IS_ANCESTRAL, is_ancestral & pl.Series(~is_joint))
             )
+        if "filter" in records:
+            failed = ~records["filter"].is_in(["PASS", ".", ""])
+            if failed.any():
+                rows = rows.with_columns(marked(Mark.FAILED_FILTER, failed.gather(record)))
 
         result = rows.select(
             pl.col("transcript").alias("protein"),
@@ -104,7 +108,12 @@ class Stream:
             genotypes = Genotypes(records, places)
             copies = genotypes.copies(record, rows["allele"].to_numpy())
             if joint:
-                copies[:, is_joint] = joint_copies[places]
+                copies[:, is_joint] = combined_copies[places]
+            for row in rows["joint_entry"].is_not_null().arg_true():
+                keys, calls = records[int(record[row]), ["format", "calls"]].row(0)
+                stated = joint_copies(keys, calls, rows["joint_entry"][row])
+                if stated and len(stated) > max(places):
+                    copies[:, row] = [stated[place] for place in places]
             result = result.hstack(genotypes.columns(list(self.samples), record, copies))
         if self.kept:
             result = result.hstack(records.select(self.kept)[record])

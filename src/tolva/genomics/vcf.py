@@ -26,8 +26,7 @@ _FIELDS = (*map(str.lower, FIXED_COLUMNS), "format", "calls")
 _COLUMN_LINE = re.compile(r"#*CHROM\s", re.IGNORECASE)
 _INSPECTED_INFOS = 10_000
 _BCF_RECORDS_AT_ONCE = 20_000
-_BGZF_START = re.compile(rb"\x1f\x8b\x08\x04.{8}BC", re.DOTALL)
-_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+_INSPECTED_END = 1 << 20
 
 
 class Vcf:
@@ -39,7 +38,7 @@ class Vcf:
         self.columns: list[str] = list(FIXED_COLUMNS)
         self._line_number = 0
         if rest is not None:
-            _check_end(Path(name))
+            _check_last_line(Path(name))
         if start.startswith(b"BCF") and rest is not None:
             self._blocks = _bcf_blocks(start, rest, name)
         else:
@@ -144,15 +143,16 @@ def _split(lines: pl.Series) -> pl.DataFrame:
     return fields.with_columns(pl.col("pos").cast(pl.Int64, strict=False), line=lines)
 
 
-def _check_end(path: Path) -> None:
-    """A bgzipped file cut between two of its blocks decompresses without complaint."""
+def _check_last_line(path: Path) -> None:
+    """A plain file cut inside its last record could turn `AT` into `A`, or lose genotypes."""
     if not os.path.isfile(path):  # noqa: PTH113
         return
     with path.open("rb") as file:
-        if _BGZF_START.match(file.read(len(_BGZF_END))):
-            file.seek(max(path.stat().st_size - len(_BGZF_END), 0))
-            if file.read() != _BGZF_END:
-                raise InputError(f"{path} is cut short. Copy or download it again.")
+        is_plain = file.read(1) == b"#"
+        file.seek(max(file.seek(0, os.SEEK_END) - _INSPECTED_END, 0))
+        *whole, last = file.read().split(b"\n")
+    if is_plain and len(whole) > 1 and 0 < last.count(b"\t") < whole[-1].rstrip().count(b"\t"):
+        raise InputError(f"{path} is cut short in its last line. Copy or download it again.")
 
 
 def _bcf_blocks(start: bytes, rest: TextIO, name: str) -> Iterator[pl.Series]:

@@ -8,7 +8,9 @@ import polars as pl
 
 from tolva.genomics.genotypes import COPIES, GENOTYPE, ZYGOSITY
 from tolva.outputs.write import write_results
-from tolva.status import Flag
+from tolva.status import Flag, Status
+
+_UNSCORED = "unscored"
 
 
 @contextmanager
@@ -37,7 +39,7 @@ def sample_summary(results: pl.DataFrame) -> pl.DataFrame:
 
 
 def _carriers(frame: pl.DataFrame) -> pl.DataFrame:
-    """One row for each sample, gene and harmful or uncertain allele that the sample has."""
+    """One row for each sample, gene and missense allele of its own that is not neutral."""
     samples = [
         name
         for column in frame.columns
@@ -45,7 +47,15 @@ def _carriers(frame: pl.DataFrame) -> pl.DataFrame:
     ]
     flags = pl.col("flags").cast(pl.String).fill_null("")
     kind = pl.col("class").cast(pl.String)
-    joint, shared = (flags.str.contains(flag) for flag in (Flag.COMBINED_CODON, Flag.SHARED_CODON))
+    joint = flags.str.contains(Flag.COMBINED_CODON)
+    # A gene must not look clear because its missense variants could not be scored.
+    unscored = ~pl.col("status").is_in([Status.SCORED.value, Status.NOT_MISSENSE.value])
+    frame = frame.with_columns(
+        pl.when(unscored, pl.col("gene").is_not_null())
+        .then(pl.lit(_UNSCORED))
+        .otherwise(kind)
+        .alias("class")
+    )
     frame = frame.filter((kind != "neutral") | joint)
     count = len(frame)
     row = pl.int_range(count * len(samples), eager=True) % max(count, 1)
@@ -63,7 +73,6 @@ def _carriers(frame: pl.DataFrame) -> pl.DataFrame:
         kind,
         "probability",
         joint=joint,
-        shared=shared,
         residue=pl.col("hgvs_p").str.extract("([0-9]+)"),
     )
     rows = calls.hstack(facts[calls["row"]]).with_columns(
@@ -72,9 +81,13 @@ def _carriers(frame: pl.DataFrame) -> pl.DataFrame:
     # On a copy where two variants make one change, neither's own change exists.
     taken = (pl.col("copies") * pl.col("joint")).sum().over("place", "transcript", "residue")
     return (
-        rows.with_columns(copies=pl.col("copies") - taken * pl.col("shared"))
+        rows.with_columns(taken=taken * ~pl.col("joint"))
+        .with_columns(
+            copies=pl.col("copies") - pl.col("taken"),
+            zygosity=pl.when(pl.col("taken") == 0).then("zygosity"),
+        )
         .filter(pl.col("copies") > 0, pl.col("class") != "neutral")
-        .sort(pl.col("class") != "pathogenic", -pl.col("probability"), "row")
+        .sort(pl.col("class") != "pathogenic", -pl.col("probability"), "row", nulls_last=True)
         .unique(["place", "gene", "chrom", "pos", "ref", "alt", "joint"], keep="first")
         .sort("row")
         .select("place", "sample", "gene", "substitution", "class", "copies", "zygosity")
@@ -90,7 +103,8 @@ def _by_gene(carriers: pl.DataFrame) -> pl.DataFrame:
             harmful_variants=harmful.sum(),
             harmful_alleles=pl.col("copies").filter(harmful).sum(),
             harmful_on_every_copy=(harmful & on_every_copy).sum(),
-            unknown_variants=(~harmful).sum(),
+            unknown_variants=(pl.col("class") == "unknown").sum(),
+            unscored_variants=(pl.col("class") == _UNSCORED).sum(),
             substitutions=pl.col("substitution").filter(harmful).str.join(","),
         )
         .sort("place", maintain_order=True)

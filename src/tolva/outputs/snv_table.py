@@ -14,9 +14,8 @@ from tolva.genomics.vcf import FIXED_COLUMNS
 from tolva.home import Home
 from tolva.inputs.options import InputOptions
 from tolva.inputs.requests import Requests
-from tolva.outputs.vcf import write_indexed_vcf
 from tolva.outputs.vcf_index import indexed_bgzf
-from tolva.outputs.write import FORMAT_VERSION, check_writable
+from tolva.outputs.write import FORMAT_VERSION, check_writable, write_results
 from tolva.reference.library import References
 
 _SITE = ("chrom", "pos", "ref", "alt")
@@ -53,7 +52,7 @@ def write_snv_table(
             raise InputError("No missense SNV of this genome could be scored.")
 
     if path.name.lower().endswith(".vcf.gz"):
-        write_indexed_vcf(_as_records(scored(), reader), path, metadata)
+        write_results(_as_records(scored(), reader), path, metadata)
         return count
     about = dumps({"format_version": FORMAT_VERSION, **metadata}, default=str)
     titles = "\t".join(name.upper() for name in _COLUMNS)

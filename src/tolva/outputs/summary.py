@@ -2,13 +2,11 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 
 import polars as pl
 
 from tolva.errors import InputError
-from tolva.outputs.write import write_results
 from tolva.status import Status
 
 logger = logging.getLogger(__name__)
@@ -49,12 +47,3 @@ class Tally:
             logger.warning(
                 "Scored %s of %s rows. Not scored: %s.", f"{scored:,}", f"{total:,}", reasons
             )
-
-
-def write_and_report(
-    frames: Iterable[pl.DataFrame], path: Path | None, metadata: Mapping[str, object]
-) -> None:
-    """`write_results`, then the report: the rows are written even if none was scored."""
-    tally = Tally()
-    write_results(tally.count(frames), path, metadata)
-    tally.report()

@@ -10,8 +10,7 @@ import polars as pl
 
 from tolva.errors import UsageError
 from tolva.genomics.carried import ALLELE, HEADER, LINE
-from tolva.outputs.vcf_index import indexed_bgzf
-from tolva.outputs.write import FORMAT_VERSION
+from tolva.outputs.write import write_results
 from tolva.status import Status
 
 FIELD, SCORE_FIELD = "TOLVA", "TOLVA_PROBABILITY"
@@ -55,8 +54,7 @@ def write_vcf(
 def write_indexed_vcf(
     frames: Iterable[pl.DataFrame], path: Path, metadata: Mapping[str, object]
 ) -> None:
-    with indexed_bgzf(path, preset="vcf") as stream:
-        write_vcf(iter(frames), stream, lambda: {"format_version": FORMAT_VERSION, **metadata})
+    write_results(frames, path, metadata)
 
 
 def _header(header: str, metadata: Mapping[str, object]) -> str:

@@ -18,6 +18,7 @@ from tolva.outputs.json_rows import to_json
 FORMAT_VERSION = 1
 TABLE_SUFFIXES = (".tsv", ".csv", ".json", ".parquet")
 METADATA_SUFFIX = ".meta.json"
+_INDEXED_VCF_SUFFIXES = (".vcf.gz", ".vcf.bgz")
 
 Writer = Callable[[Iterator[pl.DataFrame], BinaryIO, Callable[[], Mapping[str, object]]], None]
 """Takes the frames, an open file, and what returns the metadata."""
@@ -44,11 +45,20 @@ FORMATS = {
 }
 
 
-def check_output(path: Path | None) -> None:
+def is_vcf(path: Path | None) -> bool:
+    return path is not None and _format_of(path) == FORMATS[".vcf"]
+
+
+def check_output(path: Path | None, *, allow_vcf: bool = False) -> None:
     """Refuse, before any work is done, an output that could not be written afterwards."""
-    if path is not None:
-        check_writable(path)
-        _format_of(path)
+    if path is None:
+        return
+    check_writable(path)
+    if is_vcf(path) and not allow_vcf:
+        raise UsageError(
+            f"{path}: only the output of `tolva predict` on a VCF can be a VCF. End the name in "
+            f"one of {', '.join(TABLE_SUFFIXES)}."
+        )
 
 
 def check_table_output(path: Path | None) -> None:
@@ -86,7 +96,7 @@ def write_results(
 
     `metadata` is read after the last frame, so whatever makes the frames may still add to it.
     """
-    check_output(path)
+    check_output(path, allow_vcf=True)
     chosen = FORMATS[".tsv"] if path is None else _format_of(path)
 
     def versioned() -> Mapping[str, object]:
@@ -98,7 +108,12 @@ def write_results(
                 stream = stack.enter_context(xopen(stream, "wb", format="gz", threads=0))
             chosen.load()(_alike(frames), stream, versioned)
 
-    if path is None or is_standard_output(path):
+    if path is not None and path.name.lower().endswith(_INDEXED_VCF_SUFFIXES):
+        from tolva.outputs.vcf_index import indexed_bgzf
+
+        with indexed_bgzf(path, preset="vcf") as stream:
+            chosen.load()(_alike(frames), stream, versioned)
+    elif path is None or is_standard_output(path):
         _to_standard_output(write_to)
     elif _is_stream(path):
         with suppress(BrokenPipeError), path.open("ab") as stream:
@@ -124,6 +139,8 @@ def _to_standard_output(write_to: Callable[[BinaryIO], None]) -> None:
 
 def _format_of(path: Path) -> Format:
     name = path.name.lower()
+    if name.endswith(_INDEXED_VCF_SUFFIXES):
+        return FORMATS[".vcf"]
     found = FORMATS.get(Path(name.removesuffix(".gz")).suffix)
     if found and (found.can_be_gzipped or not name.endswith(".gz")):
         return found
