@@ -8,6 +8,7 @@ from safetensors.torch import load_file, save
 
 from tolva.files import replacing
 from tolva.training.examples import Examples
+from tolva.training.network.ascertainment import unbiased_weights
 from tolva.training.network.export import ensemble_graph
 from tolva.training.network.matrices import Matrices
 from tolva.training.network.member import Member, fit_member, member_logits
@@ -30,7 +31,7 @@ class Ensemble:
             run.progress("Training networks", index, count)
             path = run.work / f"member-{index}.safetensors"
             if not path.exists():
-                weights, seed = examples.weights(~rows), run.seed * count + index
+                weights, seed = unbiased_weights(examples, ~rows), run.seed * count + index
                 trained = fit_member(self.matrices, examples.labels, weights, settings, int(seed))
                 with replacing(path) as scratch:
                     scratch.write_bytes(save(trained.state_dict()))

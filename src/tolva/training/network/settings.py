@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from tolva.errors import UsageError
 from tolva.evidence.block import HOMOLOGS, LANGUAGE_MODEL, ORTHOLOGS
 
 
@@ -22,3 +23,10 @@ class NetworkSettings:
     block_dropout: dict[str, float] = field(
         default_factory=lambda: {LANGUAGE_MODEL: 0.15, HOMOLOGS: 0.25, ORTHOLOGS: 0.3}
     )
+
+    def __post_init__(self) -> None:
+        sizes = (self.tower, self.joint, self.head, self.epochs, self.batch)
+        if self.members < 2 or min(sizes) < 1 or self.learning_rate <= 0 or self.weight_decay < 0:
+            raise UsageError("A network needs at least 2 members, and sizes and rates above 0.")
+        if not all(0 <= rate < 1 for rate in (self.dropout, *self.block_dropout.values())):
+            raise UsageError("A dropout rate is at least 0 and below 1.")
