@@ -5,14 +5,16 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from tolva.web.jobs.table import State
+from tolva.web.jobs.table import MailState, State
 
 Row = dict[str, Any]
 
 
 class Problem(BaseModel):
     message: str
-    field: str | None = Field(None, description="The field of the request that is at fault.")
+    field: str | None = Field(
+        default=None, description="The field of the request that is at fault."
+    )
 
 
 class Answer(BaseModel):
@@ -45,7 +47,7 @@ class JobStatus(BaseModel):
     jobs_ahead: int | None = None
     progress: Progress | None = None
     error: Problem | None = None
-    mail: Literal["pending", "sent", "failed"] | None = None
+    mail: MailState | None = None
     summary: Summary | None = None
 
 
@@ -65,13 +67,14 @@ class Residue(BaseModel):
 class Variant(BaseModel):
     result: Row
     effects: dict[str, float] = Field(
-        {}, description="For each kind of evidence, the log-odds with it less those without it."
+        default={},
+        description="For each kind of evidence, the log-odds with it less those without it.",
     )
-    columns: dict[str, list[Residue]] = Field({}, description="Of homologs and orthologs.")
+    columns: dict[str, list[Residue]] = Field(default={}, description="Of homologs and orthologs.")
     sites: list[str] = []
     has_protein: bool = False
     versions_changed: bool = Field(
-        False, description="The model or references are not those that the job used."
+        default=False, description="The model or references are not those that the job used."
     )
 
 

@@ -115,6 +115,7 @@ async def options(request: Request) -> Options:
 
 
 @router.get("/health")
+@router.head("/health", include_in_schema=False)
 def health(request: Request) -> Health:
     """Needs no token."""
     queue = service_of(request).queue

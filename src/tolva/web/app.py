@@ -9,14 +9,15 @@ from anyio import to_thread
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from tolva import __version__
 from tolva.web import api, pages
 from tolva.web.guards import Guard, own_path
-from tolva.web.refusals import RefusalError, invalid
+from tolva.web.refusals import RefusalError, invalid, too_large
 from tolva.web.rendering import render
 from tolva.web.service import Service
-from tolva.web.settings import MEGABYTE, TEXT_BYTES, Settings
+from tolva.web.settings import Settings
 
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "60"}}
 
@@ -35,17 +36,16 @@ def create_app(settings: Settings) -> FastAPI:
         summary="Predicts whether an amino acid substitution is harmful, in any organism.",
         version=__version__,
         lifespan=lifespan,
-        root_path=settings.prefix,
         redirect_slashes=False,
         # FastAPI's own pages load scripts from a third party, and its traces would hold job links.
         docs_url=None,
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
-        max_body_size=settings.limits.upload_bytes + MEGABYTE,
     )
     app.state.service = service
     app.include_router(api.router)
     app.include_router(pages.router)
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=settings.limits.request_bytes)
     app.add_middleware(Guard, settings=settings, allowances=service.allowances, refuse=_refuse)
     for kind in (RefusalError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _refuse)
@@ -73,11 +73,6 @@ def _as_refusal(error: Exception, request: Request) -> RefusalError:
     if not isinstance(error, HTTPException):
         cause = error.strerror if isinstance(error, OSError) else None
         return RefusalError(f"The server failed ({cause or type(error).__name__}).", status=500)
-    message = f"{str(error.detail).rstrip('.')}."
     if error.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
-        limit = api.service_of(request).settings.limits.upload_bytes
-        message = (
-            f"The request is too large: this server takes files of {limit / MEGABYTE:g} MB and "
-            f"text of {min(limit, TEXT_BYTES) / MEGABYTE:g} MB."
-        )
-    return RefusalError(message, status=error.status_code)
+        return too_large(api.service_of(request).settings.limits)
+    return RefusalError(f"{str(error.detail).rstrip('.')}.", status=error.status_code)

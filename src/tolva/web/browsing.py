@@ -32,7 +32,7 @@ def browse(results: pl.LazyFrame, view: View) -> ResultPage:
         raise RefusalError("The results have no such column.", "sort")
     numbered = results.with_row_index(_NUMBER, 1)
     keys = _sort_keys(view.sort) if view.sort else []
-    chosen = numbered.filter(*_filters(view, columns) or [True]).select(
+    chosen = numbered.filter(*_filters(view, columns) or [pl.lit(True)]).select(
         _NUMBER, *(key.alias(str(at)) for at, key in enumerate(keys))
     )
     if keys:

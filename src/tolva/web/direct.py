@@ -42,7 +42,7 @@ class StoredAnswers:
         self._turn, self._thread = Lock(fast_acquire=True), CapacityLimiter(1)
 
     async def answer(self, submission: Submission) -> bytes:
-        if submission.size > STORED.input_bytes:
+        if submission.size > STORED.input_bytes or submission.assembly:  # genes are slow to load
             raise TooLargeError
         if isinstance(text := submission.variants, str) and _ONE_CHANGE.fullmatch(text):
             submission = submission.model_copy(update={"variants": [text]})

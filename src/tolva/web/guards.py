@@ -11,11 +11,12 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tolva.web.allowances import Allowances, client_of
-from tolva.web.refusals import RefusalError
+from tolva.web.refusals import RefusalError, too_large
 from tolva.web.settings import Settings, ip_address, is_loopback
 
 COOKIE = "tolva_access"
 _OPEN_PATHS = ("/health", "/login", "/assets/style.css", "/assets/icon.svg")
+_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 _POLICY = (
     # Plotly sets styles inline, and draws heat maps as images.
     "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; connect-src 'self'; "
@@ -70,13 +71,16 @@ class Guard:
                 message["headers"] = own + [h for h in _HEADERS.items() if h[0] not in named]
             await send(message)
 
+        scope["root_path"] = self.settings.prefix
         request, answer = Request(scope), self.app
         try:
             self._check_host(request.headers.get("host", ""))
             self._check_origin(request)
+            self._check_proxy(request)
             if own_path(request) != "/health":
                 self.allowances.spend_request(client_of(request))
             self._check_token(request)
+            self._check_length(request)
         except RefusalError as refusal:
             answer = await self.refuse(request, refusal)
         return await answer(scope, receive, send_with_headers)
@@ -108,6 +112,24 @@ class Guard:
         is_link = request.method == "GET" and headers.get("sec-fetch-mode") == "navigate"
         if foreign or (from_elsewhere and not is_link):
             raise RefusalError("Requests from other sites are refused.", status=403)
+
+    def _check_proxy(self, request: Request) -> None:
+        """A proxy makes a server on loopback a shared one, which has to be a choice."""
+        proxied = any(name in request.headers for name in _PROXY_HEADERS)
+        if proxied and not (self.settings.token or self.settings.public):
+            raise RefusalError(
+                "This request came through a proxy. For that the server needs --url, and an "
+                "access token or --public.",
+                status=403,
+            )
+
+    def _check_length(self, request: Request) -> None:
+        """Starlette counts the bytes as they come; this says the limit before any is read."""
+        stated, limits = request.headers.get("content-length", ""), self.settings.limits
+        is_json = "json" in request.headers.get("content-type", "")
+        limit = limits.text_bytes if is_json else limits.request_bytes
+        if stated.isdecimal() and float(stated) > limit:
+            raise too_large(limits)
 
     def _check_token(self, request: Request) -> None:
         token = self.settings.token

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from tolva.errors import InputError, TolvaError, UsageError
+from tolva.web.settings import MEGABYTE, Limits
 
 
 class RefusalError(TolvaError):
@@ -15,6 +16,14 @@ class RefusalError(TolvaError):
 
 def not_found(what: str) -> RefusalError:
     return RefusalError(f"There is no such {what}.", status=404)
+
+
+def too_large(limits: Limits) -> RefusalError:
+    return RefusalError(
+        f"The request is too large: this server takes files of {limits.upload_bytes / MEGABYTE:g} "
+        f"MB and text of {limits.text_bytes / MEGABYTE:g} MB.",
+        status=413,
+    )
 
 
 def invalid(error: Mapping[str, Any]) -> RefusalError:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import polars as pl
 
+from tolva.errors import SetupError, UsageError
 from tolva.inputs.changes import parse_inline
 from tolva.inputs.proteins import ProteinSet, parse_proteins, read_proteins
 from tolva.inputs.text import open_text
@@ -17,8 +18,7 @@ from tolva.web.effort import UNBOUNDED, BoundedGatherer, Effort, TooLargeError
 from tolva.web.engine import Engine
 from tolva.web.locators import Resolved, WatchedLocator, knowing
 from tolva.web.logs import collecting_notes
-from tolva.web.refusals import RefusalError, blaming
-from tolva.web.settings import MEGABYTE
+from tolva.web.refusals import RefusalError, blaming, too_large
 from tolva.web.submission import Submission
 from tolva.web.uploads import Upload
 
@@ -135,13 +135,15 @@ class Run:
         if new and scheduler and self.effort == UNBOUNDED:
             from tolva.precompute import fill_store
 
-            fill_store(self._shared, new, scheduler=scheduler, progress=self.progress)
+            try:
+                fill_store(self._shared, new, scheduler=scheduler, progress=self.progress)
+            except UsageError as error:  # the operator's, and no fault of the input
+                raise SetupError(str(error)) from error
 
     def _check_presence(self) -> None:
         asked, given = self.submission, set(self.uploads)
-        if asked.size > (limit := self.engine.settings.limits.upload_bytes):
-            message = f"The text is longer than {limit / MEGABYTE:g} MB, this server's limit."
-            raise RefusalError(message, "variants", 413)
+        if asked.size > (limits := self.engine.settings.limits).text_bytes:
+            raise too_large(limits)
         for field, text in (("variants", asked.text), ("sequences", asked.sequences)):
             if text.strip() and field in given:
                 raise RefusalError("There is both text and a file. Remove one of them.", field)

@@ -10,6 +10,7 @@ from typing import TypeVar
 from anyio import CapacityLimiter, to_thread
 from starlette.datastructures import UploadFile
 
+from tolva.errors import UsageError
 from tolva.status import Status
 from tolva.web import details
 from tolva.web.allowances import Allowances
@@ -32,7 +33,7 @@ from tolva.web.jobs.queue import JobQueue
 from tolva.web.jobs.table import Job, State
 from tolva.web.refusals import RefusalError, not_found
 from tolva.web.run import Run
-from tolva.web.settings import TEXT_BYTES, Settings
+from tolva.web.settings import Settings
 from tolva.web.submission import Submission
 from tolva.web.uploads import Upload, receive
 
@@ -61,7 +62,7 @@ class Service:
             assemblies=list(self.engine.assemblies),
             email=self.settings.smtp is not None,
             upload_bytes=limits.upload_bytes,
-            text_bytes=min(TEXT_BYTES, limits.upload_bytes),
+            text_bytes=limits.text_bytes,
             result_rows=limits.result_rows,
             keep_days=limits.keep_days,
         )
@@ -217,7 +218,7 @@ async def _within(lane: CapacityLimiter, work: Callable[..., Result], *arguments
 def _while_it_lasts() -> Iterator[None]:
     try:
         yield
-    except FileNotFoundError as error:
+    except (FileNotFoundError, UsageError) as error:  # the latter from a writer with no folder
         raise not_found("job: its files are gone") from error
 
 

@@ -25,6 +25,15 @@ class Limits:
     job_hours: float = 24
     keep_days: float = 7
 
+    @property
+    def text_bytes(self) -> int:
+        return min(TEXT_BYTES, self.upload_bytes)
+
+    @property
+    def request_bytes(self) -> int:
+        """With room for the form around a file."""
+        return self.upload_bytes + MEGABYTE
+
 
 @dataclass(frozen=True)
 class Smtp:

@@ -88,8 +88,8 @@ class JobFolder:
 
     def protein(self, name: str | None) -> Protein | None:
         proteins = pl.scan_parquet(self.path / "proteins.parquet", glob=False)
-        found = proteins.filter(pl.col("name").eq_missing(name)).collect().rows()
-        return next((Protein(*row[:-1], entries=tuple(row[-1])) for row in found), None)
+        found = proteins.filter(pl.col("name").eq_missing(name)).collect().to_dicts()
+        return next((Protein(**row | {"entries": tuple(row["entries"])}) for row in found), None)
 
     def formats(self) -> list[str]:
         summary = self.summary()

@@ -27,6 +27,7 @@ MAIL_RETRIES = 14
 """With waits that double from two seconds, they span nine hours."""
 IDLE_SECONDS = 0.2
 SECONDS_BETWEEN_SWEEPS = 10.0
+_FOLDERS = "[0-9a-f]" * 32
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +43,11 @@ class JobQueue:
             raise SetupError(
                 f"Another tolva server uses {self.root}. Stop it, or give another --home."
             ) from error
-        self.table = JobTable(self.root / "jobs.sqlite", settings.limits.keep_days * 86_400)
+        try:
+            self.table = self._open_table()
+        except BaseException:
+            self._sole_use.release()
+            raise
         self.progress: dict[str, tuple[str, int, int | None]] = {}
         """Of the running jobs."""
         for stale in self.root.glob("queue.sqlite*"):
@@ -96,6 +101,16 @@ class JobQueue:
         self.table.delete(job_id)
         self.folder(job_id).remove()
 
+    def _open_table(self) -> JobTable:
+        path = self.root / "jobs.sqlite"
+        # With a new table, every job's folder would be removed as a leftover.
+        if not (path.exists() and path.stat().st_size) and any(self.root.glob(_FOLDERS)):
+            raise SetupError(
+                f"The job database {path} is missing or empty, but jobs are beside it. Restore it, "
+                "or move its folder away to start with no jobs."
+            )
+        return JobTable(path, self.settings.limits.keep_days * 86_400)
+
     def _queue(self, name: str) -> SqliteHuey:
         filename = str(self.root / "queue.sqlite")
         return SqliteHuey(
@@ -104,7 +119,7 @@ class JobQueue:
 
     def _recover(self) -> None:
         known = set(self.table.all())
-        for path in self.root.glob("[0-9a-f]" * 32):
+        for path in self.root.glob(_FOLDERS):
             if path.name not in known:  # its upload or its deletion was cut short
                 JobFolder(path).remove()
         for job_id in self.table.open():

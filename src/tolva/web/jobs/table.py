@@ -6,6 +6,7 @@ import time
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+from typing import Literal
 
 from tolva.errors import SetupError
 
@@ -22,6 +23,9 @@ PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 _OPEN = "state IN ('queued', 'running')"
+
+
+MailState = Literal["pending", "sent", "failed"]
 
 
 class State(StrEnum):
@@ -43,8 +47,7 @@ class Job:
     error_field: str | None
     email: str | None
     """Forgotten once the mail is sent or given up."""
-    mail: str | None
-    """`pending`, `sent` or `failed`."""
+    mail: MailState | None
 
     @property
     def is_open(self) -> bool:
@@ -106,7 +109,7 @@ class JobTable:
             change += ", email = NULL, mail = NULL"
         return self._update(job_id, change, _OPEN, state, time.time() + self._keep, error, field)
 
-    def end_mail(self, job_id: str, outcome: str) -> None:
+    def end_mail(self, job_id: str, outcome: MailState) -> None:
         self._update(job_id, "mail = ?, email = NULL", "mail = 'pending'", outcome)
 
     def delete(self, job_id: str) -> None:
