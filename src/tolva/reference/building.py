@@ -18,7 +18,9 @@ from tolva.reference.formats import alignments, genes, go, proteins, sites, stru
 from tolva.reference.formats.detection import Format, detect
 from tolva.reference.formats.uniprot import add_uniprot
 from tolva.reference.library import References
+from tolva.reference.reach import note_unreached
 from tolva.reference.species import common_taxon, private_taxon, species_key
+from tolva.reference.tables import Shelf
 from tolva.reference.writer import Writer, writing_tables
 
 logger = logging.getLogger(__name__)
@@ -117,7 +119,7 @@ def new_reference(
         manifest.taxon = manifest.taxon or _taxon_for(species, home)
     with (
         catalog.publishing(home, manifest) as folder,
-        writing_tables(folder / catalog.TABLES, manifest.taxon) as writer,
+        writing_tables(folder / catalog.TABLES, manifest.taxon, _others(home, manifest)) as writer,
     ):
         yield writer, folder
         if species and common_taxon(species) is None:
@@ -128,13 +130,18 @@ def new_reference(
             raise InputError("The files hold nothing that a reference can use.")
 
 
+def _others(home: Home, manifest: Manifest) -> Shelf:
+    try:
+        return Shelf(r for r in catalog.installed(home) if r.manifest.name != manifest.name)
+    except SetupError:  # another reference's damage is not this one's
+        return Shelf([])
+
+
 def _note_what_is_lacking(manifest: Manifest, species: str | None, home: Home) -> None:
     if manifest.taxon and manifest.taxon < 0:
         logger.warning("%s is no species that tolva knew, so it is now one of its own.", species)
-    annotations = manifest.holds.keys() & {"go", "sites"} - {*manifest.by_accession}
-    if annotations and not species and not manifest.holds.keys() & {"proteins", "names"}:
-        logger.info("If these annotations name genes by symbol, add them with --species.")
     with suppress(SetupError):  # another reference's damage is not this one's
+        note_unreached(catalog.installed(home), manifest.name)
         if "go" in manifest.holds and not References(home).has("go"):
             logger.warning("GO terms need the ontology too: `tolva reference install ontology`.")
 
@@ -184,15 +191,7 @@ def _index_homologs(writer: Writer, folder: Path, home: Home) -> int:
     """One protein for each gene: its other isoforms would only crowd out real homologs."""
     writer.finish()
     query = (
-        "SELECT key, sequence, max(rank * 1000000 + length(sequence)) FROM proteins "
-        "GROUP BY gene, taxon"
+        "SELECT sequence, max(rank * 1000000 + length(sequence)) FROM proteins GROUP BY gene, taxon"
     )
-    fasta, count = folder / "homologs.fasta", 0
-    with fasta.open("w", encoding="utf-8") as output:
-        for key, sequence, _ in writer.rows(query):
-            output.write(f">{key}\n{sequence}\n")
-            count += 1
-    mmseqs.build_index(fasta, folder / catalog.HOMOLOGS, home)
-    mmseqs.checked_index(folder / catalog.HOMOLOGS)
-    fasta.unlink()
-    return count
+    sequences = (sequence for sequence, _ in writer.rows(query))
+    return mmseqs.build_index(sequences, folder / catalog.HOMOLOGS, home)

@@ -23,6 +23,7 @@ from tolva.reference.tables import (
     TERM_TYPE,
     NameKind,
     Rank,
+    Shelf,
     Tables,
 )
 
@@ -40,8 +41,10 @@ KINDS = (
 
 
 class Writer:
-    def __init__(self, connection: sqlite3.Connection, taxon: int | None) -> None:
+    def __init__(self, connection: sqlite3.Connection, taxon: int | None, others: Shelf) -> None:
+        """`others` are the references that are installed already."""
         self._connection = connection
+        self._others = others
         self._indexed = False
         self._ranks: dict[str, Rank] = {}
         self._taxon = taxon
@@ -139,6 +142,18 @@ class Writer:
             if all(accession_of(key) for (key,) in self.rows(f"SELECT key FROM {kind}"))
         ]
 
+    def sequence_of(self, name: str) -> str | None:
+        """Of a protein that was written so far."""
+        rows = self.rows("SELECT sequence FROM proteins WHERE key = ?", key_of(name))
+        return max((sequence for (sequence,) in rows), key=len, default=None)
+
+    def has_protein(self, name: str, sequence: str) -> bool:
+        """Whether this reference, or another for its species, has the name or the sequence."""
+        query = "SELECT 1 FROM proteins WHERE (key = ? OR digest = ?)"
+        values = key_of(name), digest_of(sequence)
+        elsewhere = self._others.rows("proteins", f"{query} AND taxon = ?", *values, self._taxon)
+        return any(self.rows(query, *values)) or any(elsewhere)
+
     def rows(self, query: str, *values: object) -> sqlite3.Cursor:
         """Reads or changes what was written so far."""
         if not self._indexed:
@@ -165,11 +180,11 @@ class Writer:
 
 
 @contextmanager
-def writing_tables(path: Path, taxon: int | None) -> Iterator[Writer]:
+def writing_tables(path: Path, taxon: int | None, others: Shelf) -> Iterator[Writer]:
     with closing(sqlite3.connect(path)) as connection:
         # An unfinished file is never published, so it needs no journal.
         connection.executescript(f"PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; {SCHEMA}")
-        yield Writer(connection, taxon)
+        yield Writer(connection, taxon, others)
         connection.executescript(INDEXES)
         connection.commit()
 
