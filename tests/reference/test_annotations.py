@@ -9,6 +9,7 @@ from tests.support import shared_data
 from tolva.alphabet import GAP, encode
 from tolva.errors import InputError
 from tolva.inputs.text import open_text
+from tolva.reference import catalog
 from tolva.reference.formats.uniprot import read_entries
 from tolva.reference.sites import SITE_KINDS, Site, sites_of_feature
 
@@ -202,3 +203,33 @@ def test_ortholog_cdna_gives_omega(swissprot, add, write):
     assert found.species == tuple(records)
     assert (found.residues[:, :25] == GAP).all() and np.isnan(found.omega[:25]).all()
     assert found.omega[25 + 20] > np.median(found.omega[25:])
+
+
+def test_ucsc_mitochondrial_genes_are_left_out(add, home):
+    rows = {"hg38": KINASE + "Z", "mm10": MOUSE_KINASE + "Z"}
+    mitochondrial = samples.ucsc("ENST00000000009.1", rows, 50).replace("chr1:", "chrM:")
+    add("ucsc", mitochondrial + samples.ucsc("ENST00000000002.1", rows, 50))
+    assert catalog.open_reference(home, "ucsc").manifest.holds["orthologs"] == 1
+
+
+@pytest.mark.parametrize("record", ["Solyc01g005000.2.1", "Sly"])
+def test_a_lab_annotates_by_gene_and_by_orthogroup(add, write, caplog, record):
+    add("ontology", samples.ONTOLOGY)
+    add("proteins", fasta({"Solyc01g005000.2.1": KINASE}), species="tomato")
+    rows = {"Stu1": MOUSE_KINASE, record: KINASE, "Can1": samples.changed(KINASE, 9)}
+    folder = write("groups/OG0000001.fa", fasta(rows)).parent
+    references = add("notes", "Solyc01g005000\tGO:0000003\n", folder, species="tomato")
+    found = protein(references, "Solyc01g005000.2.1")
+    assert references.go_terms(found).tolist() == [1, 2, 3]
+    assert references.orthologs(found).species == ("Stu1", "Can1")
+    assert "Most of the" not in caplog.text
+
+
+def test_annotations_that_reach_no_protein_are_pointed_out(add, caplog):
+    add("lab", fasta({"mRNA7": KINASE}), "gene7\tGO:0000003\n", species="tomato")
+    assert "Most of the GO terms are for names that no reference has, such as GENE7" in caplog.text
+
+
+def test_a_site_past_the_end_of_a_protein_beside_it_is_refused(add):
+    with pytest.raises(InputError, match="past the end of its 120 residues"):
+        add("lab", fasta({"g1": KINASE}), "protein,feature,start,end\ng1,domain,100,900\n")

@@ -181,3 +181,12 @@ def test_a_mangled_file_is_read_or_refused_in_words(home, add, text, place, cut,
         assert str(error).endswith((".", "?"))
     else:
         assert "lab" in references.versions()
+
+
+def test_a_link_to_a_missing_disk_is_an_error_not_an_absent_reference(home, tmp_path, tolva):
+    home.references.mkdir(parents=True)
+    (home.references / "swissprot").symlink_to(tmp_path / "unmounted")
+    with pytest.raises(SetupError, match="swissprot is damaged"):
+        References(home)
+    assert tolva("reference", "remove", "swissprot").status == 0
+    assert References(home).versions() == {}

@@ -5,6 +5,7 @@ import pytest
 
 from tests.reference import samples
 from tests.reference.samples import HISTONE, KINASE, LONG_ISOFORM, MOUSE_KINASE, SHORT_ISOFORM
+from tests.support import shared_data
 from tolva.errors import UsageError
 from tolva.reference.library import References
 from tolva.status import Status
@@ -163,3 +164,68 @@ def test_answers_do_not_depend_on_company_or_threads(swissprot):
     with ThreadPoolExecutor(4) as pool:
         alone = list(pool.map(lambda name: one(swissprot, name), names * 20))
     assert alone == list(together.values()) * 20
+
+
+def test_real_entries_never_stand_in_for_a_transcript_of_another_sequence(add, caplog):
+    references = add("real", shared_data("formats/uniprot/uniprot_entries_2025.dat.gz"))
+    caplog.clear()
+    for name in ("NM_000546.6", "NP_000537.3", "ENST00000269305", "NM_000546.6(TP53)", "Q15086"):
+        assert one(references, name).sequence_id == "P04637"
+    assert not caplog.messages
+    # This transcript makes a p53 that starts at residue 160.
+    assert "belongs to P04637, but no reference" in one(references, "NM_001276697.1").message
+
+
+def test_the_first_isoform_is_not_assumed_where_another_is_displayed(add):
+    displayed = "CC         IsoId=P00001-2; Sequence=Displayed;\n"
+    references = add("flat", samples.entry("P00001", KINASE, HUMAN, "Homo sapiens", displayed))
+    assert one(references, "P00001-2").sequence == KINASE
+    assert one(references, "P00001-1").status == Status.UNKNOWN_PROTEIN
+    assert one(add("bare", samples.fasta({"P00002": HISTONE})), "P00002-1").sequence == HISTONE
+
+
+@pytest.mark.parametrize("isoform", ["canonical", "longest"])
+def test_a_transcript_means_the_sequence_of_its_own_database(add, isoform):
+    add("mane", samples.MANE_SUMMARY, samples.MANE_PROTEINS)
+    linked = "DR   RefSeq; NP_000003.1; NM_000003.1.\n"
+    near = LONG_ISOFORM + "GG"
+    references = add("uniprot", samples.entry("P00001", near, HUMAN, "Homo sapiens", linked))
+    assert one(references, "NM_000003.1", isoform=isoform).sequence == LONG_ISOFORM
+
+
+@pytest.mark.parametrize("header", ["XP_000009.1 [gene=NAME]", "NAME", "NAME.1"])
+def test_a_name_from_a_lab_does_not_answer_for_another_species(swissprot, add, header):
+    dog = {header.replace("NAME", "H4"): samples.protein(7)}
+    dog[header.replace("NAME", "DOG1").replace("09", "10")] = samples.protein(8)
+    references = add("dog", samples.fasta(dog), species="dog")
+    assert one(references, "H4", taxon=HUMAN).sequence == HISTONE
+    assert one(references, "H4", taxon=9615).sequence == samples.protein(7)
+    assert one(references, "H4").status == Status.AMBIGUOUS_PROTEIN
+    assert one(references, "DOG1", taxon=HUMAN).status == Status.UNKNOWN_PROTEIN
+
+
+def test_a_symbol_that_only_another_species_still_uses_needs_the_species(swissprot, add):
+    references = add("pig", samples.fasta({"P00001 OX=9823 GN=OLD1": MOUSE_KINASE}))
+    assert one(references, "OLD1").status == Status.AMBIGUOUS_PROTEIN
+
+
+def test_a_symbol_that_two_sources_give_to_unrelated_genes_is_ambiguous(add):
+    add("uniprot", samples.fasta({"P00001 GN=PAP1": KINASE, "P00002 GN=H": HISTONE}), species="pea")
+    headers = {"p1 gene:g1 gene_symbol:PAP1": samples.protein(7), "p2 gene_symbol:H": HISTONE[:50]}
+    references = add("proteome", samples.fasta(headers), species="pea")
+    assert one(references, "PAP1", taxon=3888).status == Status.AMBIGUOUS_PROTEIN
+    assert one(references, "H", taxon=3888).sequence.startswith(HISTONE[:50])
+
+
+@pytest.mark.parametrize("suffix", [".{}", ".3.{}", ".{}.p", "_P00{}", "-mRNA-{}"])
+def test_a_suffix_marks_isoforms_only_where_the_sequences_agree(add, suffix):
+    sequences = {"Gene7": (SHORT_ISOFORM, KINASE), "contig9": (HISTONE, samples.protein(7))}
+    records = {
+        stem + suffix.format(number): sequence
+        for stem, both in sequences.items()
+        for number, sequence in enumerate(both, 1)
+    }
+    references = add("lab", samples.fasta(records), species="tomato")
+    assert one(references, "Gene7").sequence == KINASE
+    assert one(references, "Gene7" + suffix.format(1)).sequence == SHORT_ISOFORM
+    assert one(references, "contig9").status == Status.UNKNOWN_PROTEIN

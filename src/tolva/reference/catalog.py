@@ -101,7 +101,13 @@ def damaged(name: str, cause: object) -> DamagedError:
 
 
 def installed_names(home: Home) -> list[str]:
-    return sorted(path.parent.name for path in home.references.glob(f"*/{MANIFEST}"))
+    """With those out of reach, such as a link to a disk that is not mounted."""
+    return sorted(
+        path.name
+        for path in home.references.glob("[!.]*")
+        if path.is_symlink()
+        or (path.is_dir() and (not os.access(path, os.X_OK) or (path / MANIFEST).exists()))
+    )
 
 
 def installed(home: Home) -> list[Reference]:
@@ -120,7 +126,7 @@ def open_reference(home: Home, name: str) -> Reference:
                 f"{FORMAT}. Upgrade tolva, or run `tolva reference remove {name}`."
             )
         manifest = Manifest(**fields | {"name": name})
-    except (ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError) as error:
         raise damaged(name, f"{MANIFEST} cannot be read") from error
     return Reference(manifest, folder / manifest.content)
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from tolva.errors import UsageError
 from tolva.protein import Protein, digest_of
 from tolva.reference.entries import entry_named, entry_of, plausibly_same_gene
-from tolva.reference.identifiers import accession_of, key_of
+from tolva.reference.identifiers import accession_of, key_of, states_its_species
 from tolva.reference.lookup import UniProtLookup
 from tolva.reference.species import COMMON_SPECIES, species_of
-from tolva.reference.tables import NameKind, Shelf, StoredName, StoredProtein, may_be_same
+from tolva.reference.tables import NameKind, Rank, Shelf, StoredName, StoredProtein, may_be_same
 from tolva.status import Status
 
 logger = logging.getLogger(__name__)
@@ -82,27 +82,45 @@ class Resolver:
 
     def _meaning(self, name: str, taxon: int | None, longest: bool) -> Meaning:
         key = key_of(name)
-        own = self._own_proteins(key, taxon)
+        universal = states_its_species(key)
+        own = [
+            p for p in self._own_proteins(key, taxon) if universal or may_be_same(p.taxon, taxon)
+        ]
         if own and (len(own) > 1 or (taxon and own[0].taxon == taxon)):
             return Meaning(own)
         rows = [tables.names("key", key) for tables in self._shelf.holding("names")]
         kinds = sorted({row.kind for found in rows for row in found})
+        meanings: list[Meaning] = []
+        heard: set[int | None] = set()
         # A symbol such as B3GNT2 can be the name of another species' protein too.
         for kind in [kind for kind in kinds if kind == NameKind.SYMBOL] if own else kinds:
-            groups = [[row for row in found if row.kind == kind] for found in rows]
+            groups = [
+                [r for r in found if r.kind == kind and r.taxon not in heard] for found in rows
+            ]
             fitting = [[row for row in group if may_be_same(row.taxon, taxon)] for group in groups]
-            # An identifier states its own species; only a symbol depends on the option.
-            if any(fitting) or kind >= NameKind.SYMBOL:
+            if any(fitting) or kind >= NameKind.SYMBOL or not universal:
                 groups = fitting
             meaning = self._best_meaning(name, kind, groups, longest)
             if own and taxon is None:
                 return Meaning(own + [p for p in meaning.proteins if p.gene != own[0].gene])
-            if meaning.proteins:
+            if meaning.proteins and (taxon or (universal and kind < NameKind.SYMBOL)):
                 return meaning
+            # With no species, all are heard: one may still use a symbol that another has replaced.
+            if meaning.proteins:
+                meanings.append(meaning)
+                heard.update(protein.taxon for protein in meaning.proteins)
+        if meanings:
+            return meanings[0]._replace(proteins=[p for each in meanings for p in each.proteins])
         if not own and key.endswith("-1") and (accession := accession_of(key)):
-            isoforms = self._shelf.isoforms(accession, None)
-            return Meaning(isoforms if len(isoforms) == 1 else [], isoform_assumed=True)
+            return Meaning(self._sole_isoform(accession), isoform_assumed=True)
         return Meaning(own)
+
+    def _sole_isoform(self, accession: str) -> list[StoredProtein]:
+        """An entry's sequence, unless any reference shows that it may not be the first isoform."""
+        isoforms = self._shelf.isoforms(accession, None)
+        names = self._shelf.names("gene", accession)
+        numbered = any(name.key.startswith(f"{accession}-") for name in names)
+        return isoforms if [p.key for p in isoforms] == [accession] and not numbered else []
 
     def _own_proteins(self, key: str, taxon: int | None) -> list[StoredProtein]:
         """The newest protein of this name in each species."""
@@ -119,6 +137,7 @@ class Resolver:
     ) -> Meaning:
         """References overlap, so in each species only the best informed one is heard."""
         best: dict[int | None, tuple[tuple[int, int], list[StoredProtein]]] = {}
+        every: list[tuple[int | None, StoredProtein]] = []
         for group in groups:
             for taxon in dict.fromkeys(row.taxon for row in group):
                 rows = [row for row in group if row.taxon == taxon]
@@ -132,10 +151,26 @@ class Resolver:
                 if kind in (NameKind.GENE, NameKind.SYMBOL):
                     top = max(protein.rank for protein in proteins)
                     proteins = [protein for protein in proteins if protein.rank == top]
-                merit = max(len(p.sequence) if longest else p.rank for p in proteins)
+                every += [(taxon, protein) for protein in proteins]
+                if kind == NameKind.SEQUENCE:
+                    # A transcript's own database has its very sequence; UniProt's may differ.
+                    merit = int(not any(accession_of(p.key) for p in proteins))
+                else:
+                    merit = max(len(p.sequence) if longest else p.rank for p in proteins)
                 score = (all(row.protein for row in rows), merit)
                 if taxon not in best or score > best[taxon][0]:
                     best[taxon] = score, proteins
+        for taxon, protein in every if kind >= NameKind.SYMBOL else ():
+            chosen = best[taxon][1]
+            # Sources can give one symbol to unrelated genes. Only MANE's word is final.
+            final = kind == NameKind.SYMBOL and any(
+                other.rank == Rank.MANE_SELECT for species, other in every if species == taxon
+            )
+            if not final and not any(
+                other.gene == protein.gene or self._fits(protein.sequence, other)
+                for other in chosen
+            ):
+                chosen.append(protein)
         proteins = list({(p.key, p.taxon): p for _, some in best.values() for p in some}.values())
         exact = all(score[0] for score, _ in best.values())
         return Meaning(proteins, kind, kind == NameKind.SEQUENCE and not exact)
@@ -239,8 +274,11 @@ class Resolver:
                 "with --fasta, or run `tolva reference install`."
             )
         if names := self._shelf.names("key", key_of(name)):
-            if any(may_be_same(row.taxon, taxon) for row in names):
-                return f"{name} is known, but no reference has its sequence. Give it with --fasta."
+            if genes := [row.gene for row in names if may_be_same(row.taxon, taxon)]:
+                return (
+                    f"{name} belongs to {genes[0]}, but no reference has its sequence, and another "
+                    "isoform may be numbered differently. Give it with --fasta."
+                )
             return f"No reference has {name} for {self.species_name(taxon)}. Check --species."
         return f"{name} is in no installed reference. Check the name, or give it with --fasta."
 

@@ -1,7 +1,7 @@
 """Orthologs as FASTA, one file for each protein: aligned proteins, or cDNA aligned or not.
 
 The protein is the record named like the file, else the first of the reference's species,
-else the first.
+else the first that is one of that species' proteins, else the first.
 """
 
 import hashlib
@@ -56,7 +56,7 @@ def add_alignment(path: Path, writer: Writer) -> None:
     if not records:
         raise InputError(f"{path} is empty: it holds no alignment.")
     stem = FASTA_SUFFIX.sub("", path.name)
-    query = _query_among(headers, stem, writer.taxon(None))
+    query = _query_among(headers, records, stem, writer)
     coding = is_nucleic(records[query])
     try:
         sequence, orthologs = (cdna_orthologs if coding else protein_orthologs)(records, query)
@@ -128,11 +128,16 @@ def add_synonymous(path: Path, writer: Writer) -> None:
             )
 
 
-def _query_among(headers: Mapping[str, str], stem: str, taxon: int | None) -> str:
-    key = key_of(stem)
+def _query_among(
+    headers: Mapping[str, str], records: Mapping[str, str], stem: str, writer: Writer
+) -> str:
+    key, taxon = key_of(stem), writer.taxon(None)
     named = (name for name in headers if key_of(name) == key)
     of_species = (name for name, header in headers.items() if taxon and _is_of(header, taxon))
-    return next(chain(named, of_species, headers))
+    known = (
+        name for name, row in records.items() if writer.has_protein(name, re.sub("[^A-Z]", "", row))
+    )
+    return next(chain(named, of_species, known, headers))
 
 
 def _is_of(header: str, taxon: int) -> bool:

@@ -67,8 +67,12 @@ def add_site_table(path: Path, writer: Writer) -> None:
         kinds = ", ".join(feature for feature, _ in unused.most_common(12))
         logger.info("%s: left out %d rows (%s).", path, unused.total(), kinds)
     for protein, found in sites.items():
-        if protein in sequences and any(site.end > len(sequences[protein]) for site in found):
-            raise InputError(f"{path}: a site of {protein} lies past the end of its sequence.")
+        sequence = sequences.get(protein) or writer.sequence_of(protein)
+        if sequence and any(site.end > len(sequence) for site in found):
+            raise InputError(
+                f"{path}: a site of {protein} lies past the end of its {len(sequence):,} residues. "
+                "Are the positions those of another isoform?"
+            )
         if found:
             writer.sites(protein, found, sequences.get(protein))
 

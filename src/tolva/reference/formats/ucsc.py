@@ -70,12 +70,15 @@ def add_ucsc(path: Path, writer: Writer) -> None:
 
 def _transcripts(path: Path) -> Iterator[tuple[str, int, dict[str, list[str]]]]:
     """Each one's name, number of exons, and exons by assembly."""
-    name, count = "", 0
+    name, count, mitochondrial = "", 0, False
     exons: dict[str, list[str]] = {}
     for header, sequence in read_records(path):
         if not (parts := HEADER.match(header)):
             raise InputError(f"{path}: {header[:60]!r} is not the header of a UCSC exon alignment.")
-        if parts[2] not in MAMMALS:
+        # Mitochondria have another genetic code, by which UCSC's isoleucine is often methionine.
+        if parts[2] == "hg":
+            mitochondrial = " chrM:" in header
+        if mitochondrial or parts[2] not in MAMMALS:
             continue
         assembly = parts[2] + parts[3]
         # A transcript of both X and Y comes twice.

@@ -140,15 +140,17 @@ def _add_names(entry: Entry, writer: "Writer") -> None:
         (name, NameKind.SEQUENCE): accession
         for name in (*entry.accessions[1:], displayed, entry.text.split(maxsplit=2)[1])
     }
-    # An entry with isoforms tags each transcript that matches one; the rest match none.
-    untagged = None if "Sequence=VSP_" in entry.text else accession
+    has_isoforms = "Sequence=VSP_" in entry.text
     for database, listed, isoform in _CROSS_REFERENCE.findall(entry.text):
         fields = listed.split("; ")
-        protein = accession if isoform == displayed else isoform or untagged
+        protein = accession if isoform in ("", displayed) else isoform
+        # Among isoforms, a transcript with no tag matches none, so it names a sequence that only
+        # another reference can hold. MANE's alone has no tag where it is the displayed one.
+        if has_isoforms and not isoform and database != "MANE-Select":
+            protein = fields[database.startswith("Ensembl")]
         genes: list[str]
         if database == "MANE-Select":
-            if protein:
-                writer.rank(protein, Rank.MANE_SELECT)
+            writer.rank(protein, Rank.MANE_SELECT)
             sequences, genes = fields, []
         elif database == "RefSeq":  # the second field may be a whole chromosome
             sequences, genes = [name for name in fields if name[1:3] in ("P_", "M_")], []
