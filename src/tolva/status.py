@@ -18,6 +18,7 @@ class Status(StrEnum):
     # The change against its genome
     UNKNOWN_CONTIG = "unknown_contig"
     BROKEN_TRANSCRIPT = "broken_transcript"
+    NOT_ANNOTATED = "not_annotated"
     # The model
     NO_ORTHOLOGS = "no_orthologs"
 

@@ -112,7 +112,8 @@ def test_veps_minimal_alleles():
 
 def test_an_entry_for_another_allele_does_not_make_a_variant_harmless():
     rows = annotated("CSQ=G|missense_variant|A|T1||3|R/G|", header=VEP)
-    assert rows["status", "gene", "substitution"].rows() == [("unreadable", "A", None)]
+    assert rows["status", "gene", "substitution"].rows() == [("not_annotated", "A", None)]
+    assert annotated("DP=9", header=VEP)["status"].to_list() == ["not_annotated"]
 
 
 def test_snpeffs_warning_of_a_wrong_ref():

@@ -130,3 +130,12 @@ def test_nucleotides_without_a_genome_ask_for_one():
 def test_a_panel_from_a_file(tmp_path, text):
     (tmp_path / "panel").write_text(text)
     assert read_panel([str(tmp_path / "panel"), "A,B"]) == ["BTK", "ATM", "A", "B"]
+
+
+@pytest.mark.parametrize("mark", [".", "\xa0", "'"])
+def test_positions_with_thousands_marks(tmp_path, mark):
+    gene = Gene(intron=1000)
+    contig, position, ref, alt = gene.change(20, "T")
+    text = f"chrom;pos;ref;alt\n{contig};{position:,};{ref};{alt}\n```\n".replace(",", mark)
+    rows = rows_of(PastedText(text), **write_genome(tmp_path, gene))
+    assert rows["substitution"].to_list() == ["D7V"]

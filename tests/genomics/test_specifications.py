@@ -73,3 +73,8 @@ def test_a_bgzipped_file_cut_between_blocks_is_refused(tmp_path, which):
     cut.write_bytes(cut.read_bytes()[:-28])
     with pytest.raises(InputError, match="cut short"):
         rows_of(PastedText(vcf_text([GENE.change(7, "T")])), **files | {which: cut})
+
+
+def test_a_space_at_the_end_of_a_line_is_not_part_of_the_genotype(tmp_path):
+    rows = mapped(tmp_path, GENE, [(*GENE.change(7, "T"), ".", "GT", "0/1 ")], ["child"])
+    assert rows["child_zygosity"].to_list() == ["heterozygous"]

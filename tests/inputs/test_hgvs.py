@@ -92,3 +92,9 @@ def test_a_stray_cell_far_away_is_refused_before_loading(tmp_path):
     rows = {0: ["BTK", "R28C"], 1_000_000: [None] * 200 + ["x"]}
     with pytest.raises(InputError, match="GS1000001"):
         read_changes(workbook(tmp_path / "a.xlsx", changes=rows))
+
+
+@pytest.mark.parametrize("text", ["p.[Lys2Arg;Val4Ala]", "Lys2Arg;Val4Ala", "p.K2R,p.V4A"])
+def test_the_first_of_two_changes_is_not_taken_for_a_protein(text):
+    rows = rows_of(text, PastedText(f"change\tn\n{text}\t1\n"))
+    assert brief(rows) == [(None, text, "multiple_changes")] * 2

@@ -47,8 +47,14 @@ class Annotated:
         entries = entries.filter("fits")
         effects = _interpret(self._choose(entries))
         bare = alleles.join(entries, "source", "anti").join(strays, "source", "anti")
+        # Only bcftools is silent on what is not coding; the others' silence says nothing.
+        harmless = pl.when(pl.col("placeholder") | pl.lit("dnachange" in self._field.names))
         bare = bare.with_columns(
-            status=pl.coalesce("status", pl.lit(Status.NOT_MISSENSE.value)),
+            status=pl.coalesce(
+                "status",
+                harmless.then(pl.lit(Status.NOT_MISSENSE.value)),
+                pl.lit(Status.NOT_ANNOTATED.value),
+            ),
             message=pl.coalesce("message", pl.lit(f"{self._field.tag} gives no consequence.")),
         )
         parts = map(as_effects, [effects, strays, bare])
@@ -72,7 +78,7 @@ class Annotated:
             "source",
             "gene",
             "transcript",
-            status=pl.lit(Status.UNREADABLE.value),
+            status=pl.lit(Status.NOT_ANNOTATED.value),
             message=pl.lit(message),
         )
 

@@ -27,6 +27,8 @@ class Genome:
     def __init__(self, path: Path, home: Home) -> None:
         pysam.set_verbosity(0)  # htslib's complaints are reworded as errors
         self.path = path
+        if path.is_fifo():
+            raise InputError(f"{path} is a pipe. A genome must be a file, which may be compressed.")
         check_bgzf_end(path)
         if not _has_own_index(path):
             path = index_of(path, home, self._index) / _LINKED_NAME

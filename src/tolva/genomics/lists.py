@@ -10,7 +10,7 @@ import polars as pl
 from tolva.inputs import column_names
 from tolva.inputs.column_names import named
 from tolva.inputs.header_row import distinct_names
-from tolva.inputs.sheet import is_workbook, sheet_from_bytes
+from tolva.inputs.sheet import IS_COMMENT, is_workbook, sheet_from_bytes
 from tolva.status import Status
 
 _GAP = r"[\s:_/|,;-]"
@@ -119,7 +119,7 @@ def find_in_file(content: bytes, name: str) -> Listed | None:
 
 
 def _uncommented(cells: pl.DataFrame) -> pl.DataFrame:
-    return cells.filter(~pl.first().str.contains("^#(?:[^N]|$)").fill_null(False))
+    return cells.filter(~IS_COMMENT)
 
 
 def _named_parts(titles: Sequence[str]) -> list[str]:
@@ -152,8 +152,15 @@ def _by_content(cells: pl.DataFrame) -> list[str]:
 
 
 def _joined(cells: pl.DataFrame, names: Sequence[str]) -> pl.Series:
-    parts = [cells[name] for name in names]
+    parts = [_ungrouped(cells[name]) for name in names]
     return pl.select(pl.concat_str(parts, separator=" ", ignore_nulls=True)).to_series()
+
+
+def _ungrouped(cells: pl.Series) -> pl.Series:
+    """`101.375.203` or `101 375 203` as plain digits. `2.000` may be 2, and stays unreadable."""
+    grouped = cells.str.contains(r"^[0-9]{1,3}(?:[.'\s][0-9]{3})+$")
+    grouped = (grouped & ~cells.str.contains(r"^[0-9]+\.000$")).fill_null(False)
+    return cells.str.replace_all("[^0-9]", "").zip_with(grouped, cells) if grouped.any() else cells
 
 
 def _is_variant(texts: pl.Series) -> pl.Series:

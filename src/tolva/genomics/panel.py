@@ -10,7 +10,7 @@ import polars as pl
 from tolva.errors import InputError
 from tolva.inputs.column_names import named
 from tolva.inputs.options import split_genes
-from tolva.inputs.sheet import read_sheet
+from tolva.inputs.sheet import IS_COMMENT, read_sheet
 
 _GENE_COLUMNS = [
     "genesymbol",
@@ -47,9 +47,9 @@ def _genes_in(cells: pl.DataFrame) -> list[str]:
     for number, row in enumerate(cells.head(_SEARCHED_ROWS).rows()):
         titles = [cell or "" for cell in row]
         if found := named(titles, _GENE_COLUMNS):
-            return cells[number + 1 :, titles.index(found[0])].drop_nulls().to_list()
-    rows = cells.filter(~pl.first().str.starts_with("#").fill_null(False)).rows()
-    return [cell for row in rows for cell in row if cell]
+            rows = cells[number + 1 :].filter(~IS_COMMENT)
+            return rows[:, titles.index(found[0])].drop_nulls().to_list()
+    return [cell for row in cells.filter(~IS_COMMENT).rows() for cell in row if cell]
 
 
 def in_panel(genes: Sequence[str], *columns: str) -> pl.Expr:

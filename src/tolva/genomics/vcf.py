@@ -117,6 +117,8 @@ class Vcf:
         raise InputError(f"{self.name} holds no variants.")
 
     def _parse(self, lines: pl.Series) -> pl.DataFrame:
+        if lines.str.ends_with(" ").any():
+            lines = lines.str.strip_chars_end(" ")
         records = _split(lines).with_row_index("number", self._line_number + 1)
         self._line_number += len(lines)
         line = pl.col("line")

@@ -9,6 +9,7 @@ import polars as pl
 from tolva.inputs.column_names import POSITION, PROTEIN, SUBSTITUTION, is_known, named
 from tolva.inputs.notation import LETTER_OF, looks_like_change, split_protein
 from tolva.inputs.positions import is_position
+from tolva.inputs.sheet import IS_COMMENT
 
 _SEARCHED_ROWS = 200
 _Row = Sequence[str | None]
@@ -18,11 +19,7 @@ logger = logging.getLogger(__name__)
 
 def with_header(cells: pl.DataFrame, source: str) -> pl.DataFrame:
     """The rows of data. With no header, the columns stay `column_1`, `column_2` and so on."""
-    # A spreadsheet's error values, such as #N/A, are not comments.
-    comment = pl.first().str.contains("^#|^```") & ~pl.first().str.contains(
-        r"^#[A-Z/0]+[!?]$|^#N/A$"
-    )
-    is_comment = cells.select(comment.fill_null(False)).to_series()
+    is_comment = cells.select(IS_COMMENT).to_series()
     comments_above = (~is_comment).arg_max() or 0
     skipped = max(comments_above - _SEARCHED_ROWS // 2, 0)
     cells, is_comment = cells[skipped:], is_comment[skipped:]

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from tolva.inputs.notation import ACCESSION, TRANSCRIPT, WITH_PROTEIN
+from tolva.inputs.notation import ACCESSION, NOT_A_NAME, TRANSCRIPT, WITH_PROTEIN
 from tolva.inputs.proteins import ProteinSet
 
 _IS_ACCESSION = f"(?i)^(?:{ACCESSION}|{TRANSCRIPT})$"
@@ -29,7 +29,7 @@ def split_proteins(proteins: pl.Series | None, changes: pl.Series) -> pl.DataFra
             | inner.str.contains(_IS_ACCESSION)
             | (inner.str.to_uppercase() == protein.str.to_uppercase())
         )
-    usable = (inner.is_not_null() & is_name).fill_null(False)
+    usable = (is_name & ~inner.str.contains(NOT_A_NAME)).fill_null(False)
     # An accession fixes the numbering, so it wins over a gene, in whichever cell it stands.
     outranked = protein.str.contains(_IS_ACCESSION) & ~inner.str.contains(_IS_ACCESSION)
     return rows.select(

@@ -23,7 +23,8 @@ MAXIMUM_DIGITS = 9
 _LONGEST_CHANGE = 200
 
 # These patterns serve both `re` and Polars, so they use nothing that only one of them has.
-_RESIDUE = "(?:{}|[A-Z*])".format("|".join(name for name in LETTER_OF if len(name) > 1))
+_NAMED_RESIDUE = "(?:{})".format("|".join(name for name in LETTER_OF if len(name) > 1))
+_RESIDUE = f"(?:{_NAMED_RESIDUE}|[A-Z*])"
 _OTHER_EFFECT = rf"(?:{_RESIDUE}?(?:FS|EXT)|DEL|INS|DUP|_{_RESIDUE}[0-9]|\[)"
 _CHANGE = (
     rf"(?:P\.|[\[(]*{_RESIDUE} ?[0-9]+ ?"
@@ -31,6 +32,8 @@ _CHANGE = (
 )
 WITH_PROTEIN = rf"(?i)^([^\s>]+?)[\s:,;]+({_CHANGE}.*)$"
 """A protein and a change in one text."""
+NOT_A_NAME = rf"(?i)^(?:P\.|[\[(]|{_NAMED_RESIDUE}[0-9]+{_NAMED_RESIDUE}$)"
+"""What stands first in `p.[Arg28Cys;Leu29Pro]` is no protein."""
 ACCESSION = (
     r"(?:[OPQ][0-9][A-Z0-9]{3}[0-9]|[A-NR-Z][0-9](?:[A-Z][A-Z0-9]{2}[0-9]){1,2})(?:-[0-9]+)?"
     r"|(?:ENS[A-Z]*|[NXYW]P_)[0-9.]+"
@@ -44,7 +47,7 @@ _WITH_PROTEIN = re.compile(WITH_PROTEIN)
 _CODING_CHANGE = re.compile(CODING_CHANGE)
 _GENE_IN_BRACKETS = re.compile(r"(?<=[0-9]) ?\([^()]+\)(?=:)")
 _SUBSTITUTION = re.compile(rf"({_RESIDUE})([0-9]+)(?:-?>|→|DELINS)?({_RESIDUE}|[=?])")
-_SEVERAL = re.compile(rf"{_RESIDUE}[0-9]+{_RESIDUE}[;:,/+&|]*{_RESIDUE}(?:[0-9]|$|[,/])")
+_SEVERAL = re.compile(rf"{_RESIDUE}[0-9]+{_RESIDUE}[;:,/+&|]*(?:P\.)?{_RESIDUE}(?:[0-9]|$|[,/])")
 _ESCAPED_SYNONYMOUS = re.compile(rf"{_RESIDUE}[1-9][0-9]*%3D")  # as VEP writes `=`
 _FRAMESHIFT = re.compile(rf"{_RESIDUE}[0-9]+{_RESIDUE}?FS")
 _INDEL = re.compile(rf"{_RESIDUE}[0-9]+(?:{_OTHER_EFFECT}|-$)")
@@ -93,7 +96,7 @@ def _is_change(text: str) -> bool:
 def split_protein(text: str) -> tuple[str | None, str]:
     """`Q06187:R28C` or `Q06187 R28C` as protein and change; no protein where there is none."""
     both = _WITH_PROTEIN.match(text) if len(text) <= 2 * _LONGEST_CHANGE else None
-    return (both[1], both[2]) if both else (None, text)
+    return (both[1], both[2]) if both and not re.match(NOT_A_NAME, both[1]) else (None, text)
 
 
 def parse_change(text: str | None) -> Change:

@@ -1,5 +1,6 @@
 """Tables of numbers to evaluate against: other predictors' scores, and deep mutational scans."""
 
+import logging
 from pathlib import Path
 
 import polars as pl
@@ -22,6 +23,8 @@ _CALLS = {
 }
 _ASSAY_COLUMNS = ["dmsid", "assay", "assayid"]
 
+logger = logging.getLogger(__name__)
+
 
 def read_peers(path: Path) -> pl.DataFrame:
     """`protein`, `substitution`, a number for each peer, and its calls under `<peer>_class`."""
@@ -29,6 +32,10 @@ def read_peers(path: Path) -> pl.DataFrame:
     given = [column for column in rows if column.name not in REQUEST_SCHEMA]
     if not given:
         raise InputError(f"{path} has no column of scores beside the protein and the change.")
+    remarks = [column.name for column in given if _is_remark(column)]
+    if 0 < len(remarks) < len(given):
+        logger.info("%s: left out %s, with no numbers.", path, ", ".join(remarks))
+        given = [column for column in given if column.name not in remarks]
     peers = rows.select("protein", "substitution").hstack(
         [
             (_calls if column.name.endswith(CALL_SUFFIX) else _numbers)(column, path)
@@ -70,6 +77,12 @@ def read_scan_scores(path: Path) -> pl.DataFrame:
         ]
     )
     return read_changes(changes, keep_columns=True).rows.drop_nulls("fitness")
+
+
+def _is_remark(column: pl.Series) -> bool:
+    filled = column.filter(~column.str.to_lowercase().is_in(_MISSING))
+    has_number = filled.str.contains(r"^[-+]?[.,]?[0-9]").any()
+    return bool(len(filled)) and not has_number and not column.name.endswith(CALL_SUFFIX)
 
 
 def _under_first_row(path: Path) -> pl.DataFrame:

@@ -27,6 +27,10 @@ _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SAMPLED_LINES = 200
 _COLUMNS_OF_A_SPLIT_CHANGE = 3
 _EXTENT = re.compile(rb'<dimension ref="[A-Z0-9]+:([A-Z]{1,3})([0-9]{1,7})"')
+# A spreadsheet's error values, such as #N/A, are not comments.
+IS_COMMENT = (
+    pl.first().str.contains("^#|^```") & ~pl.first().str.contains(r"^#[A-Z/0]+[!?]$|^#N/A$")
+).fill_null(False)
 
 logger = logging.getLogger(__name__)
 

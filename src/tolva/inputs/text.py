@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -76,6 +77,8 @@ def _decoding(name: str) -> Iterator[None]:
 
 @contextmanager
 def _open_bytes(path: Path | str) -> Iterator[BinaryIO]:
+    if str(path) == "-" and os.name == "posix":
+        signal.siginterrupt(signal.SIGINT, True)  # Polars' handler would resume a waiting read
     try:
         check_bgzf_end(path)
         stream = xopen(path, "rb", threads=0)
