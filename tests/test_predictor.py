@@ -91,6 +91,13 @@ def test_every_row_comes_back_in_order_with_its_reason(loaded):
     assert "which has R at 28" in results["message"][0]
 
 
+def test_alanine_is_among_the_mildest_replacements_and_proline_the_worst(loaded):
+    means = loaded[1].group_by(to=pl.col("substitution").str.tail(1)).agg(pl.mean("probability"))
+    ranked = means.sort("probability")["to"].to_list()
+    assert ranked.index("A") < 8
+    assert ranked.index("P") > 16
+
+
 def test_odd_residues_are_left_out_and_the_others_scored(loaded):
     odd = {"odd": BTK[:20] + "UXBZ" + BTK[24:60]}
     assert loaded[0].scan(odd)["probability"].count() == 19 * 56

@@ -42,7 +42,7 @@ IsoformOption = Annotated[
 ]
 MsaOption = Annotated[
     list[Path] | None,
-    Option("--msa", metavar="FILE", help="A3M or aligned FASTA to use as a protein's homologs."),
+    Option("--msa", metavar="FILE", help="A3M or aligned FASTA: further homologs of a protein."),
 ]
 ExplainOption = Annotated[
     bool, Option("--explain", help="Add what each evidence block contributed.")

@@ -4,7 +4,7 @@ import re
 import zlib
 
 # The scientific name comes first.
-COMMON_SPECIES = {
+MAMMALS = {
     9606: ("Homo sapiens", "human"),
     9598: ("Pan troglodytes", "chimpanzee"),
     9544: ("Macaca mulatta", "rhesus macaque", "macaque"),
@@ -18,6 +18,8 @@ COMMON_SPECIES = {
     9913: ("Bos taurus", "cattle", "cow"),
     9940: ("Ovis aries", "sheep"),
     9925: ("Capra hircus", "goat"),
+}
+OTHER_SPECIES = {
     9031: ("Gallus gallus", "chicken"),
     8364: ("Xenopus tropicalis",),
     7955: ("Danio rerio", "zebrafish"),
@@ -40,6 +42,7 @@ COMMON_SPECIES = {
     4113: ("Solanum tuberosum", "potato"),
     29760: ("Vitis vinifera", "grape"),
 }
+COMMON_SPECIES = MAMMALS | OTHER_SPECIES
 # Databases file these species under their reference strain or subspecies.
 _SPECIES_OF_STRAIN = {
     559292: 4932,
@@ -49,6 +52,15 @@ _SPECIES_OF_STRAIN = {
     39947: 4530,
     112509: 4513,
 }
+_OTHER_NAMES = re.compile(
+    "|".join(
+        # The scientific name, UCSC's form of it such as danRer11, and the common name.
+        rf"\b(?:{genus} {rest}|{genus[:3]}{rest[:3]}\d+|{names[min(1, len(names) - 1)]})\b"
+        for names in OTHER_SPECIES.values()
+        for genus, rest in [names[0].split()]
+    ),
+    re.IGNORECASE,
+)
 
 
 def species_key(name: str) -> str:
@@ -69,6 +81,11 @@ def common_taxon(name: str) -> int | None:
         if key in map(species_key, (*names, f"{genus[0]} {rest}")):
             return taxon
     return None
+
+
+def names_other_than_mammal(record: str) -> bool:
+    """Whether a FASTA record's name holds that of a common species that is no mammal."""
+    return _OTHER_NAMES.search(species_key(record)) is not None
 
 
 def private_taxon(name: str) -> int:

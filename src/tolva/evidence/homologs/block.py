@@ -1,4 +1,4 @@
-"""The homolog block: a search of the installed databases, or the user's own alignment."""
+"""The homolog block: a search of the installed databases, joined by the user's own alignments."""
 
 from collections.abc import Mapping, Sequence
 
@@ -10,7 +10,9 @@ from tolva.evidence.homologs.search import search
 from tolva.home import Home
 from tolva.protein import Protein
 from tolva.reference.library import References
+from tolva.reference.species import MAMMALS
 
+# Raise it when the search's settings or the summary change.
 VERSION = 1
 
 
@@ -23,6 +25,7 @@ class HomologBlock:
         self, references: References, home: Home, alignments: Mapping[str, np.ndarray]
     ) -> None:
         """`alignments` holds the user's own homologs, by the sequence they are aligned to."""
+        self.references = references
         self.home = home
         self.databases = references.homolog_databases()
         self.alignments = alignments
@@ -33,16 +36,30 @@ class HomologBlock:
         self.shelf = f"{self.name}-{VERSION}-{fingerprint(*versions)}"
 
     def key(self, protein: Protein) -> str | None:
-        if own := self.alignment_keys.get(protein.sequence):
-            return f"{protein.digest}-{own}"
+        further = [self.alignment_keys.get(protein.sequence), self._ortholog_key(protein)]
+        if any(further):
+            return f"{protein.digest}-{fingerprint(*(each or '' for each in further))}"
         return protein.digest if self.databases else None
 
     def compute(self, proteins: Sequence[Protein]) -> list[np.ndarray]:
-        homologs = dict(self.alignments)
-        if wanted := [each.sequence for each in proteins if each.sequence not in homologs]:
+        found = [np.zeros((0, len(protein)), np.uint8) for protein in proteins]
+        if self.databases:
             folders = [database.folder for database in self.databases]
-            homologs.update(zip(wanted, search(wanted, folders, self.home), strict=True))
-        return [summarise(each.codes, homologs[each.sequence]) for each in proteins]
+            found = search([protein.sequence for protein in proteins], folders, self.home)
+        return [
+            summarise(protein.codes, np.vstack([rows, *self._further_rows(protein)]))
+            for protein, rows in zip(proteins, found, strict=True)
+        ]
 
     def found(self, rows: np.ndarray) -> np.ndarray:
         return LAYOUT.steps(rows, "log_hits")[:, 0] > 0
+
+    def _ortholog_key(self, protein: Protein) -> str | None:
+        """The ortholog block knows only mammals; any other species' orthologs count as homologs."""
+        return None if protein.taxon in MAMMALS else self.references.ortholog_key(protein)
+
+    def _further_rows(self, protein: Protein) -> list[np.ndarray]:
+        rows = [self.alignments[protein.sequence]] if protein.sequence in self.alignments else []
+        if self._ortholog_key(protein) and (orthologs := self.references.orthologs(protein)):
+            rows.append(orthologs.residues)
+        return rows
