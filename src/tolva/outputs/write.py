@@ -63,7 +63,7 @@ def check_output(path: Path | None, *, allow_vcf: bool = False) -> None:
 
 def check_table_output(path: Path | None) -> None:
     """As `check_output`, for a table that does not hold predictions."""
-    check_output(path)
+    check_output(path, allow_vcf=True)
     if path is not None and _format_of(path) not in map(FORMATS.get, TABLE_SUFFIXES):
         raise UsageError(f"This output is a table; end its name in {', '.join(TABLE_SUFFIXES)}.")
 
