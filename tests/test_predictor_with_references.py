@@ -91,6 +91,26 @@ def test_a_search_gives_the_same_alone_and_in_a_batch(filled, linked):
         "sequence,homologs,orthologs,go,sites",
         "sequence",
     ]
+    orphan = batch.filter(protein="orphan")
+    assert (set(orphan["status"]), set(orphan["class"])) == ({"scored"}, {"unknown"})
+
+
+@pytest.mark.parametrize(
+    ("species", "relative", "evidence"),
+    [
+        ("dog", "felis_catus", "sequence,language_model,orthologs"),
+        ("dog", "danRer11", "sequence,language_model"),
+        ("tomato", "solanum_tuberosum", "sequence,language_model,homologs"),
+    ],
+)
+def test_only_mammals_count_as_orthologs(home, tmp_path, species, relative, evidence):
+    (tmp_path / "aligned").mkdir()
+    rows = dict(zip((relative, "second", "third"), relatives(KINASE, [0.9] * 3), strict=True))
+    (tmp_path / "aligned/kin.fasta").write_text(fasta_text({"kin": KINASE} | rows))
+    (tmp_path / "own.fasta").write_text(fasta_text({"kin": KINASE}))
+    files = [tmp_path / "own.fasta", tmp_path / "aligned"]
+    building.add(home, "own", files, species=species, homologs=False)
+    assert Predictor(species=species).predict("kin:R126Q")["evidence"][0] == evidence
 
 
 def test_a_change_that_fits_another_isoform_is_named_and_not_scored(filled):

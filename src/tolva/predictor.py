@@ -77,7 +77,7 @@ class Predictor:
             self.home,
             threads=self.threads,
             without=self.without,
-            alignments=dict(self._alignments.values()),
+            alignments=_by_query(self._alignments.values()),
         )
 
     def predict(
@@ -202,7 +202,7 @@ class Predictor:
         rests_on = [HOMOLOGS] if LANGUAGE_MODEL not in manifest.blocks else []
         for block in manifest.requires or set(rests_on) & set(manifest.blocks) - self.without:
             if not (self.references.has(block) or (block == HOMOLOGS and self._alignments)):
-                reference = "swissprot" if block == HOMOLOGS else "orthologs"
+                reference = "swissprot" if block == HOMOLOGS else "mammals"
                 raise SetupError(
                     f"The model {self.model.name} needs {block}, and no reference has any. Run "
                     f"`tolva reference install {reference}`, or use --model standard."
@@ -236,6 +236,13 @@ def _named_blocks(without: str | Collection[str]) -> set[str]:
     if unknown := names - set(BLOCKS):
         raise UsageError(f"--without takes {', '.join(BLOCKS)}; not {unknown.pop()!r}.")
     return names
+
+
+def _by_query(alignments: Iterable[tuple[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    joined: dict[str, np.ndarray] = {}
+    for query, rows in alignments:
+        joined[query] = np.vstack([joined[query], rows]) if query in joined else rows
+    return joined
 
 
 def _listed(given: Any) -> Sequence[Any]:

@@ -21,7 +21,9 @@ _EVIDENCE = pl.Series(
     [",".join(["sequence", *blocks_in(each)]) for each in range(1 << len(BLOCKS))]
 )
 _STATUSES = pl.Series([Status.SCORED.value, Status.NO_ORTHOLOGS.value])
-_MESSAGES = pl.Series([None, "This model needs orthologs, and the references have none here."])
+_MESSAGES = pl.Series(
+    [None, "This model needs an alignment of mammals, and the references have none."]
+)
 _FLAGS = pl.Series(
     [
         None,

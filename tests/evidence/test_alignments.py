@@ -43,8 +43,17 @@ def test_near_duplicates_leave_the_profile_nearly_unchanged():
     assert np.abs(before - after).sum() < 0.35 * np.abs(unweighted[0] - unweighted[1]).sum()
 
 
-def test_the_protein_itself_is_no_homolog():
-    assert not homolog_field([QUERY, QUERY[:50] + "-" * 70], "log_hits").any()
+def test_the_protein_its_mutants_scraps_and_strangers_are_no_homologs():
+    mutant = changed(changed(QUERY, 27, "C"), 40, "P")
+    scrap = "WWWW" + QUERY[4:12] + "-" * 108
+    rows = [QUERY, QUERY[:50] + "-" * 70, mutant, scrap, *relatives(QUERY, [0.0] * 5)]
+    assert not homolog_field(rows, "log_hits").any()
+
+
+def test_the_order_of_a_deep_alignment_does_not_matter():
+    family = rows(relatives(QUERY, [0.6] * 500))
+    forwards, backwards = (homologs.summarise(encode(QUERY), family[::step]) for step in (1, -1))
+    assert np.array_equal(forwards, backwards)
 
 
 def test_sift_tolerates_what_a_column_shows_and_what_resembles_it():

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from tolva.evidence.block import SITES
-from tolva.models.scores import blocks_in
+from tolva.models.scores import blocks_in, knows_the_residue
 
 # Pejaver et al. 2022, for a prior of 0.0441. BP4 takes the inverses.
 LIKELIHOOD_RATIOS = {"Supporting": 2.406, "Moderate": 5.790, "Strong": 33.53}
@@ -27,7 +27,7 @@ def strengths(
     result = np.zeros(len(probability), np.uint8)
     for combination in np.flatnonzero(np.bincount(combinations)):
         own = thresholds.get(thresholds_name(int(combination)), {})
-        rows = combinations == combination
+        rows = (combinations == combination) & knows_the_residue(combination)
         for index, strength in enumerate(STRENGTHS):
             if strength in own:
                 reaches = np.greater_equal if index < FIRST_BP4 else np.less_equal

@@ -12,7 +12,14 @@ from tolva.evidence.residues import Substitutions
 from tolva.features.annotations import GoTable, go_score, site_score
 from tolva.features.network_inputs import network_inputs
 from tolva.models.manifest import Manifest
-from tolva.models.scores import Call, Scores, combination_of, combinations, sigmoid
+from tolva.models.scores import (
+    Call,
+    Scores,
+    combination_of,
+    combinations,
+    knows_the_residue,
+    sigmoid,
+)
 from tolva.onnx_session import load_session
 
 GRAPH = "network.onnx"
@@ -56,12 +63,17 @@ class NetworkScorer:
 
     def score(self, substitutions: Substitutions) -> Scores:
         residues, row = substitutions.residues, substitutions.row
-        return self._calibration.scores(
+        evidence = combinations(substitutions)
+        scores = self._calibration.scores(
             self.logits(substitutions),
             go_score(residues, self._go)[row],
             site_score(residues, self._sites)[row],
-            combinations(substitutions),
+            evidence,
         )
+        if knows_the_residue(combination_of(self._blocks)):
+            # Left with the chemistry of the change alone, the model gives no call.
+            scores.call[~knows_the_residue(evidence)] = Call.UNKNOWN
+        return scores
 
     def logits(self, substitutions: Substitutions) -> np.ndarray:
         count = len(substitutions)

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
-from tolva.evidence.block import BLOCKS
+from tolva.evidence.block import BLOCKS, HOMOLOGS, LANGUAGE_MODEL, ORTHOLOGS
 from tolva.evidence.residues import Substitutions
 
 
@@ -35,6 +35,11 @@ class Scorer(Protocol):
 def combination_of(blocks: Iterable[str]) -> int:
     """A set of evidence blocks as a number: bit `i` stands for `BLOCKS[i]`."""
     return sum(1 << BLOCKS.index(block) for block in blocks)
+
+
+def knows_the_residue(combination: np.ndarray | int) -> np.ndarray:
+    """Whether any of the evidence tells a residue's place in its protein from another's."""
+    return np.bitwise_and(combination, combination_of([LANGUAGE_MODEL, HOMOLOGS, ORTHOLOGS])) > 0
 
 
 def blocks_in(combination: int) -> tuple[str, ...]:

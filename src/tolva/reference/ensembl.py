@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from tolva.errors import InputError, SetupError, UsageError
-from tolva.protein import HUMAN_TAXON
 from tolva.reference.addresses import ADDRESSES, ENSEMBL_PLANTS_RELEASE, ENSEMBL_RELEASE
 from tolva.reference.download import Downloader, RemoteFile
 from tolva.reference.genomes import HUMAN_ASSEMBLIES
 from tolva.reference.identifiers import key_of
 from tolva.reference.sources import Plan
-from tolva.reference.species import COMMON_SPECIES, common_taxon, species_key, species_of
+from tolva.reference.species import COMMON_SPECIES, MAMMALS, common_taxon, species_key, species_of
 
+MAMMALIA = 40674
 REQUESTS_A_SECOND = 15
 _DIVISIONS = {
     "ensembl": f"ensembl{ENSEMBL_RELEASE}",
@@ -76,10 +76,11 @@ class Ensembl:
         """One-to-one orthologs only: a duplicated gene is under another selection."""
         name = quote(key_of(gene) if gene.upper().startswith("ENS") else gene, safe="")
         kinds = ("id",) if gene.upper().startswith("ENS") else ("symbol", "id")
-        vertebrate = common_taxon(species) == HUMAN_TAXON
-        for database in ("vertebrates",) if vertebrate else ("vertebrates", "plants"):
+        mammal = common_taxon(species) in MAMMALS
+        for database in ("vertebrates",) if mammal else ("vertebrates", "plants"):
             for kind in kinds:
                 options = f"type=orthologues&sequence=cdna&aligned=0&compara={database}&"
+                options += f"target_taxon={MAMMALIA}&" if mammal else ""
                 genes = self._rest(f"homology/{kind}/{species}/{name}?{options}").get("data", [])
                 try:
                     if found := _one_to_one(genes, gene):

@@ -6,12 +6,17 @@ identity, which a duplicate leaves unchanged.
 
 import numpy as np
 
+from tolva.alphabet import UNKNOWN
 from tolva.evidence.columns import Columns, entropy, shares, smooth, surroundings
 from tolva.evidence.homologs.sift import sift_scores
 from tolva.evidence.layout import Field, Layout
 
 # Models learned from alignments no deeper than this; a deeper one shows more residues by chance.
 MOST_HOMOLOGS = 300
+LEAST_DIFFERENCES = 3
+LEAST_DISTANCE = 0.005
+LEAST_ALIGNED = 25
+LEAST_IDENTITY = 0.15
 CLOSE_IDENTITY = 0.45
 IDENTITY_BANDS = 25
 ENTROPY = Field(highest=3.0)
@@ -37,9 +42,10 @@ LAYOUT = Layout(
 
 
 def summarise(query: np.ndarray, homologs: np.ndarray) -> np.ndarray:
-    # The query's own entry, or a fragment of it, says nothing about what may change.
-    differs = ((homologs != query) & (homologs < 20)).any(axis=1)
-    columns = Columns(query, homologs[differs], MOST_HOMOLOGS)
+    homologs = homologs[_informative(query, homologs)]
+    # Sorted and distinct, so that neither the order of the hits nor a repeated one matters.
+    distinct = np.frombuffer(b"".join(sorted(set(map(bytes, homologs)))), np.uint8)
+    columns = Columns(query, distinct.reshape(-1, len(query)), MOST_HOMOLOGS)
     identity = columns.identity[:, None]
     weights = columns.position_weights(len(columns.rows))
     totals = columns.totals(weights)
@@ -66,8 +72,17 @@ def summarise(query: np.ndarray, homologs: np.ndarray) -> np.ndarray:
         farthest_conserving=(columns.same * distance).max(axis=0),
         nearest_differing=nearest_differing,
         nearest_differing_around=smooth(nearest_differing, 5),
-        log_hits=np.full(len(query), np.log1p(differs.sum())),
+        log_hits=np.full(len(query), np.log1p(len(homologs))),
     )
+
+
+def _informative(query: np.ndarray, homologs: np.ndarray) -> np.ndarray:
+    aligned = (homologs < UNKNOWN).sum(axis=1)
+    same = ((homologs == query) & (query < UNKNOWN)).sum(axis=1)
+    # A row nearly the same as the query may be a mutant allele, and would clear its own change.
+    is_relative = aligned - same >= np.maximum(LEAST_DIFFERENCES, LEAST_DISTANCE * aligned)
+    long_enough = aligned >= min(LEAST_ALIGNED, len(query) / 2)
+    return is_relative & long_enough & (same >= LEAST_IDENTITY * aligned)
 
 
 def _bands_present(columns: Columns) -> np.ndarray:
