@@ -87,7 +87,7 @@ class Process:
 
 
 class Mailbox:
-    """Turns away the first `refusals` mails."""
+    """Turns away the first `refusals` mails, and never says a proper goodbye."""
 
     def __init__(self, folder, scheme="smtp", refusals=0, tls=True):
         self.refusals, self.messages, self.logins = refusals, [], []
@@ -119,6 +119,9 @@ class Mailbox:
     def log_in(self, server, session, envelope, mechanism, login):
         self.logins.append(tuple(login))
         return AuthResult(success=True)
+
+    async def handle_QUIT(self, server, session, envelope):
+        return "421 Closing"
 
     async def handle_DATA(self, server, session, envelope):
         if self.refusals:

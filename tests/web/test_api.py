@@ -8,9 +8,12 @@ import pytest
 import xlsxwriter
 
 from tests.genomics.toy import Gene, vcf_text, write_genome
-from tests.reference.samples import KINASE, changed, protein
+from tests.reference.conftest import mirror  # noqa: F401
+from tests.reference.mirror import place
+from tests.reference.samples import KINASE, SWISSPROT, changed, protein
 from tests.web.servers import LARGE, MANY, PROTEIN, SMALL, ended, in_process, submit
 from tolva import Predictor
+from tolva.home import Home
 from tolva.web.direct import StoredAnswers, answer_alone
 from tolva.web.effort import DIRECT, TooLargeError
 from tolva.web.submission import Submission
@@ -69,6 +72,16 @@ def test_only_stored_evidence_is_used_in_the_quick_lane(client):
     with pytest.raises(TooLargeError):
         anyio.run(stored.answer, asked)
     assert client.post("/api/predict", json=SMALL).content == anyio.run(stored.answer, asked)
+
+
+def test_a_look_up_never_holds_up_the_quick_lane(mirror):  # noqa: F811
+    mirror.files[place("uniprot_rest", "accessions")] = SWISSPROT.encode()
+    asked = {"variants": ["P11111:M1V"]}
+    with in_process(Home.locate()) as client:
+        with pytest.raises(TooLargeError):
+            anyio.run(StoredAnswers(client.app.state.service.engine).answer, Submission(**asked))
+        answer = client.post("/api/predict", json=asked).json()
+    assert answer["results"][0]["status"] == "scored" and "Looking up" in answer["notes"][0]
 
 
 def test_large_requests_become_jobs(lab):

@@ -44,7 +44,7 @@ def change_table(home, statement):
 
 def test_after_kill_9_every_job_ends_once_and_the_log_holds_nothing_private(home, tmp_path):
     slow = {"mode": "scan", "sequences": fasta({f"secret{n}": protein(n, 400) for n in range(4)})}
-    with Mailbox(tmp_path, refusals=1) as mailbox:
+    with Mailbox(tmp_path, refusals=1000) as mailbox:
         options = ("--smtp", mailbox.url, "--mail-from", "tolva@example.org")
         with Process(home, *options, SSL_CERT_FILE=mailbox.certificate) as first:
             noted = {"variants": ANNOTATED, "genes": "BTK, secret"}
@@ -58,6 +58,7 @@ def test_after_kill_9_every_job_ends_once_and_the_log_holds_nothing_private(home
             eventually(lambda: len(list(home.store.glob("*/??/*"))) > 1)  # the first is under way
             first.process.kill()
             eventually(lambda: has_ended(first.workers[0]))
+        mailbox.refusals = 0
         (orphan := home.jobs / ("0" * 32)).mkdir()
         with Process(home, *options, SSL_CERT_FILE=mailbox.certificate) as second:
             rows = [ended(second.client, job)["summary"]["rows"] for job in jobs]

@@ -52,7 +52,7 @@ def protein_map(engine: Engine, folder: JobFolder, number: int) -> ProteinMap:
     if not set(protein.sequence) & set(AMINO_ACIDS):
         raise RefusalError("This protein has no standard residue to substitute.")
     predictor, changed = _predictor(engine, folder, protein)
-    results = predictor.scan({})
+    results = pl.concat(predictor.scan_resolved([(protein.name, protein)]))
     sites = predictor.references.sites(protein) or []
     return ProteinMap(
         name=protein.name,

@@ -32,7 +32,7 @@ class _FixedLocator(Locator):
 
 
 def knowing(predictor: Predictor, known: Mapping[str, Protein | Unresolved]) -> Predictor:
-    """A copy whose proteins are these, whatever it is given: `scan({})` scans them all."""
+    """A copy that takes names for these proteins, whatever the references say now."""
     fixed = copy.copy(predictor)
     fixed.locator = _FixedLocator(predictor.references, None, "canonical", known)
     return fixed

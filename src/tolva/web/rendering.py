@@ -14,7 +14,7 @@ from tolva.plots import palette
 
 # The library's messages name options of the command line.
 _IN_FORMS = {
-    "Give --assembly, or --genome and --annotation.": "Choose an assembly.",
+    "--assembly, or --genome and --annotation": "an assembly, under Position or VCF",
     "give --fasta with a single sequence": "give a single sequence",
     ", or add its proteins with `tolva reference add FASTA --species NAME`": "",
     "with --fasta": "under Sequences",

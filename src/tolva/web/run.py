@@ -16,7 +16,7 @@ from tolva.protein import Protein
 from tolva.sources import _SNIFFED_BYTES, _VCF_START, PastedText
 from tolva.web.effort import UNBOUNDED, BoundedGatherer, Effort, TooLargeError
 from tolva.web.engine import Engine
-from tolva.web.locators import Resolved, WatchedLocator, knowing
+from tolva.web.locators import Resolved, WatchedLocator
 from tolva.web.logs import collecting_notes
 from tolva.web.refusals import RefusalError, blaming, too_large
 from tolva.web.submission import Submission
@@ -109,7 +109,7 @@ class Run:
         names = _words(self.submission.text) or list(supplied.sequences)
         # Resolved here, because the predictor would open a name that is also a file's.
         resolved = self.predictor.locator.resolve(names, supplied)
-        return knowing(self.predictor, resolved).scan_batches({}, explain=self.submission.explain)
+        return self.predictor.scan_resolved(list(resolved.items()), explain=self.submission.explain)
 
     def _sequences(self) -> ProteinSet:
         if upload := self.uploads.get("sequences"):

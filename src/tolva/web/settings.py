@@ -93,7 +93,8 @@ class Settings:
 
     @property
     def is_shared(self) -> bool:
-        return not (is_loopback(self.host) and is_loopback(urlsplit(self.address).hostname or ""))
+        hosts = (self.host, urlsplit(self.address).hostname or "")
+        return self.public or not all(map(is_loopback, hosts))
 
     @property
     def address(self) -> str:

@@ -89,7 +89,9 @@ class JobFolder:
     def protein(self, name: str | None) -> Protein | None:
         proteins = pl.scan_parquet(self.path / "proteins.parquet", glob=False)
         found = proteins.filter(pl.col("name").eq_missing(name)).collect().to_dicts()
-        return next((Protein(**row | {"entries": tuple(row["entries"])}) for row in found), None)
+        for row in found:
+            return Protein(entries=tuple(row.pop("entries")), **row)
+        return None
 
     def formats(self) -> list[str]:
         summary = self.summary()

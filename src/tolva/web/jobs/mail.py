@@ -3,6 +3,8 @@
 import hashlib
 import smtplib
 import ssl
+from collections.abc import Callable
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 from email.message import EmailMessage
 from email.utils import formatdate, parseaddr
@@ -46,8 +48,11 @@ def compose(job: Job, folder: JobFolder, link: str, sender: str) -> EmailMessage
     return message
 
 
-def send(message: EmailMessage, smtp: Smtp) -> None:
-    """Only over TLS, to a server whose certificate is valid."""
+def send(message: EmailMessage, smtp: Smtp, on_accepted: Callable[[], None]) -> None:
+    """Only over TLS, to a server whose certificate is valid.
+
+    `on_accepted` is called before the goodbye, whose failure must not cause a second mail.
+    """
     server, context = smtp.server, ssl.create_default_context()
     host = server.hostname or ""
     connection = (
@@ -55,9 +60,12 @@ def send(message: EmailMessage, smtp: Smtp) -> None:
         if server.scheme == "smtps"
         else smtplib.SMTP(host, server.port or 587, timeout=TIMEOUT_SECONDS)
     )
-    with connection:
+    with closing(connection):
         if server.scheme == "smtp":
             connection.starttls(context=context)
         if server.username:
             connection.login(unquote(server.username), smtp.password)
         connection.send_message(message)
+        on_accepted()
+        with suppress(OSError):
+            connection.quit()

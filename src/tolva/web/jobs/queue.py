@@ -193,7 +193,8 @@ class JobQueue:
             return
         link = f"{self.settings.address}/jobs/{job_id}"
         try:
-            mail.send(mail.compose(job, self.folder(job_id), link, smtp.sender), smtp)
+            message = mail.compose(job, self.folder(job_id), link, smtp.sender)
+            mail.send(message, smtp, partial(self.table.end_mail, job_id, "sent"))
         except Exception as error:
             code = getattr(error, "smtp_code", "")
             log.warning("A mail was not sent: %s %s", type(error).__name__, code)
@@ -202,8 +203,6 @@ class JobQueue:
                 self._mail_later.schedule((job_id, attempt + 1), delay=delay)
             else:
                 self.table.end_mail(job_id, "failed")
-        else:
-            self.table.end_mail(job_id, "sent")
 
     def _sweep(self) -> None:
         for job_id in self.table.expired():
