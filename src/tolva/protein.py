@@ -22,6 +22,8 @@ class Protein:
     taxon: int | None = None
     entries: tuple[str, ...] = ()
     """Reference entries whose annotations apply. With several, only what they share does."""
+    isoform_assumed: bool = False
+    """A transcript was named, and its gene's canonical sequence stands in for its own."""
 
     @cached_property
     def codes(self) -> np.ndarray:

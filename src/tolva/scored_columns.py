@@ -24,12 +24,11 @@ _STATUSES = pl.Series([Status.SCORED.value, Status.NO_ORTHOLOGS.value])
 _MESSAGES = pl.Series(
     [None, "This model needs an alignment of mammals, and the references have none."]
 )
+_FLAG_BITS = (Flag.START_CODON, Flag.IN_TRAINING_SET, Flag.ISOFORM_ASSUMED)
 _FLAGS = pl.Series(
     [
-        None,
-        Flag.START_CODON.value,
-        Flag.IN_TRAINING_SET.value,
-        f"{Flag.START_CODON},{Flag.IN_TRAINING_SET}",
+        ",".join(flag for bit, flag in enumerate(_FLAG_BITS) if each >> bit & 1) or None
+        for each in range(1 << len(_FLAG_BITS))
     ]
 )
 
@@ -51,7 +50,10 @@ def scored_columns(
 
     strength = acmg.strengths(probability, evidence, model.manifest.acmg)
     human = np.array([protein.taxon == HUMAN_TAXON for protein in residues.proteins], bool)
-    strength[at_start | ~human[residues.owner][row]] = 0
+    assumed = np.array([protein.isoform_assumed for protein in residues.proteins], bool)
+    owner = residues.owner[row]
+    flags = at_start + 2 * model.was_trained_on(substitutions) + 4 * assumed[owner]
+    strength[at_start | ~human[owner]] = 0
     if near_splice_site is not None:
         # A harmless amino acid change says nothing of the effect on splicing.
         strength[near_splice_site & (strength >= acmg.FIRST_BP4)] = 0
@@ -62,7 +64,7 @@ def scored_columns(
         "upper": pl.Series(upper),
         "class": pick(_CLASSES, scores.call),
         "acmg": pick(_STRENGTHS, strength),
-        "flags": pick(_FLAGS, at_start + 2 * model.was_trained_on(substitutions)),
+        "flags": pick(_FLAGS, flags),
         "evidence": pick(_EVIDENCE, evidence),
         "status": pick(_STATUSES, declined),
         "message": pick(_MESSAGES, declined),

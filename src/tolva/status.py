@@ -26,6 +26,7 @@ class Status(StrEnum):
 class Flag(StrEnum):
     START_CODON = "start_codon"
     IN_TRAINING_SET = "in_training_set"
+    ISOFORM_ASSUMED = "isoform_assumed"
     NEAR_SPLICE_SITE = "near_splice_site"
     SHARED_CODON = "shared_codon"
     COMBINED_CODON = "combined_codon"

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -73,6 +74,8 @@ def run() -> None:
     # Imports leave many objects and no garbage. Searching them for cycles, as they load and again
     # at exit, would take a quarter of a short run.
     gc.set_threshold(50_000)
+    # A cluster's time limit arrives as SIGTERM; as an exception, it lets partial files be removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     status = main()
     gc.freeze()
     sys.exit(status)

@@ -64,7 +64,7 @@ class Resolver:
             if name in sequences:
                 resolved[name] = self._supplied(name, sequences[name], species[name])
             elif candidates := meanings[name].proteins:
-                resolved[name] = self._one_of(name, candidates)
+                resolved[name] = self._one_of(name, candidates, meanings[name].isoform_assumed)
             elif isinstance(answer := answers.get(key_of(name)), StoredProtein):
                 resolved[name] = self._looked_up(name, answer, species[name])
             else:
@@ -189,11 +189,13 @@ class Resolver:
             return protein._replace(taxon=name.taxon)
         return protein
 
-    def _one_of(self, name: str, candidates: list[StoredProtein]) -> Protein | Unresolved:
+    def _one_of(
+        self, name: str, candidates: list[StoredProtein], assumed: bool
+    ) -> Protein | Unresolved:
         first = candidates[0]
         if all((p.digest, p.taxon) == (first.digest, first.taxon) for p in candidates):
             entries = tuple({p.gene: entry_of(p) for p in reversed(candidates)}.values())
-            return Protein(name, first.sequence, first.label, first.taxon, entries)
+            return Protein(name, first.sequence, first.label, first.taxon, entries, assumed)
         listed = ", ".join(
             f"{p.label} ({p.symbol + ', ' if p.symbol else ''}{self.species_name(p.taxon)})"
             for p in candidates[:CANDIDATES_SHOWN]
