@@ -8,7 +8,7 @@ from typing import NamedTuple
 from benchmarks.measure import Cost, median, timed
 from tolva.outputs.write import write_results
 from tolva.precompute import fill_store
-from tolva.predictor import Predictor
+from tolva.prediction.predictor import Predictor
 from tolva.protein import Protein
 
 

@@ -10,9 +10,9 @@ from benchmarks.measure import Cost, in_new_process, timed
 from tolva.evidence.esm.block import LanguageModelBlock
 from tolva.evidence.esm.weights import CHECKPOINTS
 from tolva.home import Home
+from tolva.prediction.results import RESIDUES_IN_PIECE
+from tolva.prediction.saturation import all_substitutions, scannable_positions
 from tolva.protein import Protein
-from tolva.results import RESIDUES_IN_PIECE
-from tolva.saturation import all_substitutions, scannable_positions
 from tolva.threads import map_in_threads
 
 CHECKPOINT = "esm2-35m"

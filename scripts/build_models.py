@@ -14,10 +14,10 @@ from tolva.files import replacing
 from tolva.home import Home
 from tolva.inputs.labels import read_labels
 from tolva.inputs.proteins import read_proteins
-from tolva.locating import Locator
 from tolva.models import network
 from tolva.models.manifest import Manifest
 from tolva.models.model import SHIPPED
+from tolva.prediction.locating import Locator
 from tolva.reference.library import References
 from tolva.threads import available_cores
 from tolva.training.examples import Examples, gather_examples

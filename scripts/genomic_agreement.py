@@ -20,8 +20,8 @@ from tolva.errors import InputError
 from tolva.genomics.annotation import read_annotation
 from tolva.genomics.genes import Genes
 from tolva.home import Home
+from tolva.prediction.sources import InputOptions, PastedText, read_requests
 from tolva.reference.library import References
-from tolva.sources import InputOptions, PastedText, read_requests
 
 HEADER = "##fileformat=VCFv4.2\n{}#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
 Call = tuple[int, str, str]  # position, ALT, transcript

@@ -12,7 +12,7 @@ from tolva.evaluation.measures import auc, calibration_error, count_measures, wi
 from tolva.inputs.labels import read_labels
 from tolva.inputs.proteins import ProteinSet, read_proteins
 from tolva.inputs.scores import read_peers
-from tolva.scored_columns import scored_columns
+from tolva.prediction.scored_columns import scored_columns
 from tolva.training.examples import Examples, gather_examples
 
 MEASURES = ("AUC", "within protein", "calibration error", "MCC of calls", "coverage")

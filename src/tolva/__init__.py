@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from tolva.errors import InputError, SetupError, TolvaError, UsageError
 
 if TYPE_CHECKING:
-    from tolva.predictor import Predictor, predict, scan
+    from tolva.prediction.predictor import Predictor, predict, scan
 
 __version__ = "0.1.0"
 __all__ = ["InputError", "Predictor", "SetupError", "TolvaError", "UsageError", "predict", "scan"]
@@ -15,5 +15,5 @@ __all__ = ["InputError", "Predictor", "SetupError", "TolvaError", "UsageError", 
 def __getattr__(name: str) -> object:
     # Loaded on first use, so that `tolva --help` imports no numerical library.
     if name in __all__:
-        return getattr(import_module("tolva.predictor"), name)
+        return getattr(import_module("tolva.prediction.predictor"), name)
     raise AttributeError(f"module 'tolva' has no attribute {name!r}")

@@ -6,7 +6,7 @@ from tests.genomics.toy import requests_of, rows_of, vcf_text
 from tests.support import DATA, shared_data
 from tolva import UsageError
 from tolva.inputs.proteins import read_proteins
-from tolva.sources import PastedText
+from tolva.prediction.sources import PastedText
 
 VEP = (
     '##INFO=<ID=CSQ,Number=.,Type=String,Description="Consequence annotations from Ensembl VEP. '

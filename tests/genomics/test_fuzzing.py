@@ -11,7 +11,7 @@ from tests.genomics.test_annotated import VEP
 from tests.genomics.toy import Gene, requests_of, scored, vcf_text, write_genome
 from tolva import TolvaError
 from tolva.outputs.vcf import write_vcf
-from tolva.sources import PastedText
+from tolva.prediction.sources import PastedText
 
 GENE = Gene(strand="-")
 PIECES = [*"\t\n\r ,;:=|/.-+*<>()[]#%\"'@&0159ACGTNacgé\0", "", "9" * 12, "9" * 30, "CDS", "-1"]

@@ -4,8 +4,8 @@ import pytest
 from tests.genomics.toy import PROTEIN, Gene, requests_of, rows_of, write_genome
 from tolva import UsageError
 from tolva.genomics.panel import read_panel
+from tolva.prediction.sources import PastedText
 from tolva.reference import building
-from tolva.sources import PastedText
 
 GENE = Gene(contig="X", name="NM_000001.3", utr=1000)  # R3C is X:1027 C>T
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from tests.genomics.toy import CDS, PROTEIN, Gene, mapped, requests_of, vcf_text, write_genome
 from tolva.codons.genetic_code import CODONS
-from tolva.sources import PastedText
+from tolva.prediction.sources import PastedText
 
 strands = pytest.mark.parametrize("strand", "+-")
 

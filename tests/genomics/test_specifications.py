@@ -5,7 +5,7 @@ import pytest
 
 from tests.genomics.toy import CDS, Gene, mapped, rows_of, vcf_text, write_genome
 from tolva import InputError
-from tolva.sources import PastedText
+from tolva.prediction.sources import PastedText
 
 GENE = Gene()
 

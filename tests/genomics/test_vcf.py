@@ -18,7 +18,7 @@ from tests.genomics.toy import (
 from tests.support import program
 from tolva import InputError, UsageError
 from tolva.genomics import arrays
-from tolva.sources import PastedText
+from tolva.prediction.sources import PastedText
 
 GENE = Gene()
 VARIANTS = [GENE.change(7, "T"), GENE.change(20, "T")]

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from tolva.home import Home
+from tolva.prediction.sources import InputOptions, read_requests
 from tolva.reference.library import References
-from tolva.sources import InputOptions, read_requests
 
 COLUMNS = "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO"
 # MARKWLDEFGHIS*: the first intron splits codon 5, and the second lies between codons 9 and 10.

@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tolva.errors import InputError, UsageError
-from tolva.explain import EXPLANATION_SCHEMA
 from tolva.inputs import sheet, text
 from tolva.inputs.changes import RESULT_COLUMNS, parse_inline, parse_text, read_changes
 from tolva.inputs.requests import REQUEST_SCHEMA
-from tolva.results import RESULT_SCHEMA
+from tolva.prediction.explain import EXPLANATION_SCHEMA
+from tolva.prediction.results import RESULT_SCHEMA
 
 CLEAN = [("Q06187", "R28C", None), ("P04637", "A1175G", None)]
 SAVED = {

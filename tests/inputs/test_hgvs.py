@@ -7,7 +7,7 @@ from tests.genomics.toy import rows_of
 from tolva import InputError
 from tolva.inputs.changes import parse_text, read_changes
 from tolva.inputs.proteins import read_proteins
-from tolva.sources import PastedText
+from tolva.prediction.sources import PastedText
 
 TRANSCRIPT = "NM_000061.3"
 

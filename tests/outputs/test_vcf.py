@@ -10,8 +10,8 @@ from tolva.outputs.samples import sample_summary
 from tolva.outputs.snv_table import write_snv_table
 from tolva.outputs.vcf_index import indexed_bgzf
 from tolva.outputs.write import write_results
+from tolva.prediction.sources import InputOptions, PastedText
 from tolva.reference.library import References
-from tolva.sources import InputOptions, PastedText
 
 GENE = Gene(symbol="A%3BB C")
 HEADER = (

@@ -10,7 +10,7 @@ from tolva import InputError
 from tolva.inputs.clinvar import label_of, stars_of
 from tolva.inputs.options import InputOptions
 from tolva.inputs.proteins import parse_proteins
-from tolva.locating import Locator
+from tolva.prediction.locating import Locator
 from tolva.reference.library import References
 from tolva.training.label_sources import read_labelled
 

@@ -59,7 +59,7 @@ def evaluate(
         refuse_overwriting,
         write_results,
     )
-    from tolva.predictor import Predictor
+    from tolva.prediction.predictor import Predictor
 
     if scans and (peers or split):
         raise UsageError("--peers and --split are for labels; they do not go with --scans.")

@@ -50,7 +50,7 @@ def saturation_map(
     from tolva.plots.saturation import saturation_figure
     from tolva.plots.save import check_figure_output, save_figure
     from tolva.plots.scanning import proteins_to_draw, scan_of
-    from tolva.predictor import Predictor
+    from tolva.prediction.predictor import Predictor
 
     check_figure_output(output)
     with progress_on_stderr() as progress:
@@ -100,7 +100,7 @@ def orthologs(
     from tolva.plots.save import check_figure_output, save_figure
     from tolva.plots.scanning import proteins_to_draw, scan_of
     from tolva.plots.structure import check_structure_output, read_structure
-    from tolva.predictor import Predictor
+    from tolva.prediction.predictor import Predictor
     from tolva.reference.alphafold import fetch_structure
 
     check_figure_output(output)

@@ -10,7 +10,7 @@ from tolva.cli.console import progress_on_stderr
 from tolva.errors import InputError, UsageError
 
 if TYPE_CHECKING:
-    from tolva.predictor import Predictor
+    from tolva.prediction.predictor import Predictor
     from tolva.protein import Protein
 
 logger = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ def precompute(
 ) -> None:
     """Fill the store for a proteome, so that later predictions are instant."""
     from tolva.precompute import fill_store
-    from tolva.predictor import Predictor
+    from tolva.prediction.predictor import Predictor
     from tolva.reference.catalog import readable_size
 
     predictor = Predictor(

@@ -91,7 +91,7 @@ def predict(
         refuse_overwriting,
         write_results,
     )
-    from tolva.predictor import Predictor
+    from tolva.prediction.predictor import Predictor
 
     check_output(output, allow_vcf=True)
     check_table_output(summary)

@@ -27,7 +27,7 @@ def scan(
     """Score all 19 substitutions at each position of proteins."""
     from tolva.outputs.summary import Tally
     from tolva.outputs.write import check_output, refuse_overwriting, write_results
-    from tolva.predictor import Predictor
+    from tolva.prediction.predictor import Predictor
 
     check_output(output)
     refuse_overwriting([output], [*proteins, *(fasta or ()), *(msa or ())])

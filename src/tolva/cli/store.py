@@ -21,9 +21,9 @@ app = Typer(help="List, share and prune stored evidence; export scores.", no_arg
 @app.command("list")
 def list_shelves(home: options.HomeOption = None) -> None:
     """Show each kind of stored evidence, and how much of it is stale."""
+    from tolva.precompute.store_contents import InUse, holdings
     from tolva.reference.catalog import readable_size
     from tolva.store import Store
-    from tolva.store_contents import InUse, holdings
 
     located = Home.locate(home)
     store, in_use = Store(located.store), InUse(located)
@@ -51,10 +51,10 @@ def export(
 ) -> None:
     """Write the evidence in use to one file: all of it, or that of some proteins."""
     from tolva.outputs.write import check_writable
-    from tolva.predictor import Predictor
+    from tolva.precompute.store_archive import export_entries
+    from tolva.precompute.store_contents import InUse, entries
+    from tolva.prediction.predictor import Predictor
     from tolva.store import Store
-    from tolva.store_archive import export_entries
-    from tolva.store_contents import InUse, entries
 
     # The suffix also keeps a forgotten name from overwriting the FASTA that follows it.
     if archive.suffix.lower() != ".zip":
@@ -81,9 +81,9 @@ def import_entries(
     home: options.HomeOption = None,
 ) -> None:
     """Add exported evidence to this home's store."""
+    from tolva.precompute.store_archive import import_archive
+    from tolva.precompute.store_contents import InUse
     from tolva.store import Store
-    from tolva.store_archive import import_archive
-    from tolva.store_contents import InUse
 
     located = Home.locate(home)
     in_use = InUse(located)
@@ -106,7 +106,7 @@ def prune(
     home: options.HomeOption = None,
 ) -> None:
     """Remove the evidence that no model would use with the installed references."""
-    from tolva import store_contents
+    from tolva.precompute import store_contents
     from tolva.reference.catalog import readable_size
 
     count, size = store_contents.prune(Home.locate(home), dry_run=dry_run)
@@ -129,7 +129,7 @@ def scores(
     """Write every substitution of a proteome, best as Parquet. For a FASTA, use `tolva scan`."""
     from tolva.outputs.summary import Tally
     from tolva.outputs.write import check_output, write_results
-    from tolva.predictor import Predictor
+    from tolva.prediction.predictor import Predictor
 
     check_output(output)
     tally = Tally()
@@ -166,7 +166,7 @@ def snvs(
     from tolva.inputs.options import InputOptions
     from tolva.outputs.snv_table import write_snv_table
     from tolva.outputs.write import refuse_overwriting
-    from tolva.predictor import Predictor
+    from tolva.prediction.predictor import Predictor
 
     chosen = InputOptions(
         genome=genome,

@@ -54,7 +54,7 @@ def train(
     """Train a model on your own labels. Run it again to resume."""
     with needs_extra("train"):
         from tolva.evaluation.text import report_as_text
-        from tolva.training import layout
+        from tolva.models import report_files
         from tolva.training.overrides import parse_settings
         from tolva.training.train import train
 
@@ -81,5 +81,7 @@ def train(
     title, measures = list(trained.measures.items())[-1]
     print(f"{title.capitalize()}. Brackets hold 95% intervals.\n\n{report_as_text(measures)}")
     log.info(
-        "Use it with --model %s. Its report is %s.", output, output / layout.REPORT / layout.PAGE
+        "Use it with --model %s. Its report is %s.",
+        output,
+        output / report_files.REPORT / report_files.PAGE,
     )

@@ -21,7 +21,7 @@ from tolva.outputs.summary import Tally
 from tolva.protein import Protein
 
 if TYPE_CHECKING:
-    from tolva.predictor import Predictor
+    from tolva.prediction.predictor import Predictor
 
 
 class Evaluation(NamedTuple):

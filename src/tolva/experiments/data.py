@@ -12,7 +12,7 @@ from tolva.evidence.setup import gatherer_for
 from tolva.home import Home
 from tolva.inputs.labels import read_labels
 from tolva.inputs.proteins import read_proteins
-from tolva.locating import Locator
+from tolva.prediction.locating import Locator
 from tolva.progress import Progress
 from tolva.reference.library import References
 from tolva.training.examples import Examples, gather_examples

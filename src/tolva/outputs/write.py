@@ -41,7 +41,7 @@ FORMATS = {
     ".json": Format("tolva.outputs.json_rows:write_json", can_be_gzipped=True),
     ".parquet": Format("tolva.outputs.parquet:write_parquet"),
     ".vcf": Format("tolva.outputs.vcf:write_vcf"),
-    ".html": Format("tolva.outputs.html_report:write_html"),
+    ".html": Format("tolva.plots.html_report:write_html"),
 }
 
 

@@ -7,10 +7,10 @@ import polars as pl
 
 from tolva.errors import InputError
 from tolva.outputs.summary import Tally
-from tolva.predictor import Predictor
+from tolva.prediction.predictor import Predictor
+from tolva.prediction.results import ResultBuilder
+from tolva.prediction.saturation import scannable_positions
 from tolva.protein import Protein
-from tolva.results import ResultBuilder
-from tolva.saturation import scannable_positions
 
 
 def proteins_to_draw(

@@ -14,9 +14,9 @@ from tolva.inputs.changes import CARRIED_PREFIX
 from tolva.inputs.column_names import named
 from tolva.inputs.labels import read_labels
 from tolva.inputs.sheet import read_sheet
+from tolva.models.report_files import IMPORTANCES, PREDICTIONS, REPORT
 from tolva.plots.cuboids import MEASURES, Measures
 from tolva.plots.palette import CLASSES
-from tolva.training.layout import IMPORTANCES, PREDICTIONS, REPORT
 
 
 def named_paths(arguments: Sequence[str]) -> dict[str, Path]:

@@ -14,7 +14,7 @@ from tolva.errors import SetupError, UsageError
 from tolva.evidence.gather import Task
 from tolva.precompute.work import Outcome, Outcomes, one_by_one
 from tolva.precompute.worker import Job, perform_on_worker
-from tolva.predictor import Predictor
+from tolva.prediction.predictor import Predictor
 
 TASKS_FOR_EACH_CORE = 3
 WORKERS_DIED = "each worker that tried it died, perhaps for lack of memory"

@@ -17,7 +17,7 @@ from tolva.precompute.estimate import (
     split_off_trial,
 )
 from tolva.precompute.work import LocalWorkers, Outcome, Outcomes, Workers
-from tolva.predictor import Predictor
+from tolva.prediction.predictor import Predictor
 from tolva.progress import Progress, silent
 from tolva.protein import Protein
 from tolva.reference.catalog import readable_size

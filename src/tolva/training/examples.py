@@ -12,7 +12,7 @@ import polars as pl
 from tolva.evidence.gather import Gatherer
 from tolva.evidence.residues import Substitutions
 from tolva.inputs.proteins import ProteinSet
-from tolva.locating import Locator
+from tolva.prediction.locating import Locator
 from tolva.progress import Progress, silent
 from tolva.protein import HUMAN_TAXON
 

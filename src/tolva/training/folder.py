@@ -8,11 +8,16 @@ from pathlib import Path
 
 from tolva.errors import SetupError, UsageError
 from tolva.evaluation.overlap import TRAINING_SEQUENCES
+from tolva.models import report_files
 from tolva.models.manifest import MANIFEST, Manifest
 from tolva.outputs.write import METADATA_SUFFIX
-from tolva.training import layout
 
-_IN_REPORT = (layout.PAGE, layout.MEASURES, layout.PREDICTIONS, layout.IMPORTANCES)
+_IN_REPORT = (
+    report_files.PAGE,
+    report_files.MEASURES,
+    report_files.PREDICTIONS,
+    report_files.IMPORTANCES,
+)
 _LEFT_BY_FILE_MANAGERS = (".DS_Store", "Thumbs.db")
 
 
@@ -29,8 +34,10 @@ def check_replaceable(folder: Path) -> None:
         raise UsageError(f"{folder} is the current folder. Name a folder in it for the model.")
     own: set[Path] = set()
     with suppress(OSError, SetupError):
-        own = {folder / name for name in (MANIFEST, layout.REPORT, *Manifest.read(folder).files)}
-        report = folder / layout.REPORT
+        own = {
+            folder / name for name in (MANIFEST, report_files.REPORT, *Manifest.read(folder).files)
+        }
+        report = folder / report_files.REPORT
         own |= {report / (name + end) for name in _IN_REPORT for end in ("", METADATA_SUFFIX)}
     for path in folder.rglob("*"):
         if path not in own and path.name not in _LEFT_BY_FILE_MANAGERS:

@@ -17,9 +17,9 @@ from tolva.inputs.labels import read_labels
 from tolva.inputs.options import InputOptions
 from tolva.inputs.proteins import ProteinSet, read_proteins
 from tolva.inputs.text import ENCODING, open_text
-from tolva.locating import Locator
+from tolva.prediction.locating import Locator
+from tolva.prediction.sources import read_requests
 from tolva.protein import HUMAN_TAXON, Protein
-from tolva.sources import read_requests
 
 _SNIFFED_BYTES = 1 << 16
 _VCF = re.compile(r"\ABCF|^##fileformat=VCF|^#+CHROM\s+POS\s+ID", re.IGNORECASE | re.MULTILINE)

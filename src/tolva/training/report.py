@@ -11,15 +11,15 @@ from tolva.errors import UsageError
 from tolva.evaluation.report import evaluate
 from tolva.evaluation.text import report_as_text
 from tolva.features.sequence import starts_protein
+from tolva.models import report_files
 from tolva.models.model import Model
 from tolva.models.scores import Call, Scores
 from tolva.outputs.write import write_results
 from tolva.plots.bars import importances_figure
 from tolva.plots.curves import calibration_figure, coverage_figure, roc_figure
 from tolva.plots.page import render_page
-from tolva.scored_columns import DECIMALS, pick
+from tolva.prediction.scored_columns import DECIMALS, pick
 from tolva.status import Flag
-from tolva.training import layout
 from tolva.training.examples import Examples
 from tolva.training.recipe import Fitted
 from tolva.training.splitting import TEST, TRAIN
@@ -54,18 +54,18 @@ def write_report(
         figures.append(importances_figure(importances))
     ranked = sorted(importances.items(), key=lambda pair: -pair[1])
     tables = {
-        layout.PREDICTIONS: predictions,
-        layout.MEASURES: pl.concat(
+        report_files.PREDICTIONS: predictions,
+        report_files.MEASURES: pl.concat(
             table.select(pl.lit(title).alias("part"), pl.all()) for title, table in measures.items()
         ),
-        layout.IMPORTANCES: pl.DataFrame(ranked, ["feature", "importance"], orient="row"),
+        report_files.IMPORTANCES: pl.DataFrame(ranked, ["feature", "importance"], orient="row"),
     }
     folder.mkdir()
     for name, table in tables.items():
         write_results([table], folder / name, facts)
     texts = {title.capitalize(): report_as_text(table) for title, table in measures.items()}
     page = render_page("training.html", "Training report", figures, measures=texts, facts=facts)
-    (folder / layout.PAGE).write_bytes(page.encode())
+    (folder / report_files.PAGE).write_bytes(page.encode())
     return measures
 
 

@@ -17,20 +17,20 @@ from tolva.home import Home, StrPath
 from tolva.inputs.options import InputOptions
 from tolva.inputs.pfam import read_main_domains
 from tolva.inputs.proteins import read_proteins
-from tolva.locating import Locator
 from tolva.models.model import Model
+from tolva.prediction.locating import Locator
 from tolva.progress import Progress, silent
 from tolva.reference.library import References
 from tolva.threads import available_cores
 
 with needs_extra("train"):
+    from tolva.models.report_files import REPORT
     from tolva.training.choosing import check_enough, distinct_rows, rows_where
     from tolva.training.examples import Examples, gather_examples
     from tolva.training.families import with_families
     from tolva.training.fit import fit_model
     from tolva.training.folder import add_training_sequences, check_replaceable
     from tolva.training.label_sources import read_labelled
-    from tolva.training.layout import REPORT
     from tolva.training.overrides import recipe_with, settings_of
     from tolva.training.recipe import Run
     from tolva.training.report import held_out_predictions, write_report

@@ -9,7 +9,7 @@ from tolva.evidence.block import BLOCKS, HOMOLOGS, ORTHOLOGS
 from tolva.inputs.requests import REQUEST_SCHEMA, Requests
 from tolva.plots.grid import grid_of
 from tolva.plots.saturation import saturation_figure
-from tolva.predictor import Predictor
+from tolva.prediction.predictor import Predictor
 from tolva.protein import Protein
 from tolva.status import Status
 from tolva.web.answers import ProteinMap, Residue, Site, Variant

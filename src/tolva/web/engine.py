@@ -9,7 +9,7 @@ from typing import Any
 
 from tolva.errors import SetupError
 from tolva.models.model import shipped_models
-from tolva.predictor import Predictor
+from tolva.prediction.predictor import Predictor
 from tolva.reference import catalog
 from tolva.reference.library import References
 from tolva.web.refusals import RefusalError

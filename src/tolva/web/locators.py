@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from tolva.locating import Locator
-from tolva.predictor import Predictor
+from tolva.prediction.locating import Locator
+from tolva.prediction.predictor import Predictor
 from tolva.protein import Protein
 from tolva.reference.library import Unresolved
 

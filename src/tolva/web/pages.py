@@ -9,10 +9,10 @@ from fastapi import APIRouter, Form, Query, Request, Response
 from fastapi.responses import FileResponse, RedirectResponse
 from starlette.datastructures import FormData
 
-from tolva.explain import EXPLANATION_SCHEMA
 from tolva.genomics.carried import GENOMIC_COLUMNS
+from tolva.prediction.explain import EXPLANATION_SCHEMA
+from tolva.prediction.results import RESULT_SCHEMA
 from tolva.reference.species import COMMON_SPECIES
-from tolva.results import RESULT_SCHEMA
 from tolva.web import guards
 from tolva.web.allowances import client_of
 from tolva.web.answers import Problem

@@ -11,9 +11,9 @@ from tolva.errors import SetupError, UsageError
 from tolva.inputs.changes import parse_inline
 from tolva.inputs.proteins import ProteinSet, parse_proteins, read_proteins
 from tolva.inputs.text import open_text
+from tolva.prediction.sources import _SNIFFED_BYTES, _VCF_START, PastedText
 from tolva.progress import Progress, silent
 from tolva.protein import Protein
-from tolva.sources import _SNIFFED_BYTES, _VCF_START, PastedText
 from tolva.web.effort import UNBOUNDED, BoundedGatherer, Effort, TooLargeError
 from tolva.web.engine import Engine
 from tolva.web.locators import Resolved, WatchedLocator

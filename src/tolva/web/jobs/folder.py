@@ -11,8 +11,8 @@ import polars as pl
 
 from tolva.files import replacing
 from tolva.genomics.carried import ALLELE, HEADER, LINE
-from tolva.outputs.html_report import MAXIMUM_ROWS
 from tolva.outputs.write import FORMATS, write_results
+from tolva.plots.html_report import MAXIMUM_ROWS
 from tolva.protein import Protein
 from tolva.web.run import Run
 from tolva.web.submission import Submission

@@ -9,9 +9,9 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from tolva.errors import InputError
 from tolva.files import replacing
+from tolva.precompute.store_contents import KEY, SHELF, Entry
 from tolva.progress import Progress, silent
 from tolva.store import FORMAT, FORMAT_FILE, LARGEST_ENTRY, Store, check_format, entry_name, unpack
-from tolva.store_contents import KEY, SHELF, Entry
 
 # zipfile raises RuntimeError for a member that claims encryption or an unknown compression.
 _UNREADABLE = (BadZipFile, EOFError, RuntimeError, ValueError, zlib.error)

@@ -10,9 +10,9 @@ import polars as pl
 
 from tolva.alphabet import encode
 from tolva.inputs.proteins import ProteinSet
+from tolva.prediction.scored_columns import pick
 from tolva.protein import Protein
 from tolva.reference.library import References, Unresolved
-from tolva.scored_columns import pick
 from tolva.status import Status
 
 MOST_ISOFORMS_NAMED = 5

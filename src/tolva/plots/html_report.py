@@ -65,7 +65,7 @@ def _collected(frames: Iterator[pl.DataFrame]) -> pl.DataFrame:
             )
         parts.append(frame)
     if not parts:
-        from tolva.results import RESULT_SCHEMA
+        from tolva.prediction.results import RESULT_SCHEMA
 
         return RESULT_SCHEMA.to_frame()
     return pl.concat(parts, how="vertical_relaxed")

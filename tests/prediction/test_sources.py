@@ -6,7 +6,7 @@ import pytest
 
 from tests.genomics.toy import rows_of
 from tolva import InputError, UsageError
-from tolva.sources import PastedText
+from tolva.prediction.sources import PastedText
 
 
 def test_inputs_of_all_kinds_keep_their_order_and_share_their_columns(tmp_path):
@@ -49,7 +49,7 @@ def test_options_that_cannot_apply_are_refused(options):
 
 def test_protein_changes_load_nothing_genomic():
     code = (
-        "import sys; from tolva.sources import InputOptions, read_requests;"
+        "import sys; from tolva.prediction.sources import InputOptions, read_requests;"
         "list(read_requests(['Q06187:R28C'], InputOptions(), None));"
         "sys.exit('pysam' in sys.modules or 'tolva.genomics' in sys.modules)"
     )

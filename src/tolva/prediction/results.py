@@ -8,12 +8,12 @@ import polars as pl
 
 from tolva.alphabet import AMINO_ACIDS
 from tolva.evidence.residues import Residues, Substitutions
-from tolva.explain import EXPLANATION_SCHEMA
-from tolva.locating import Located
 from tolva.models.model import Model
+from tolva.prediction.explain import EXPLANATION_SCHEMA
+from tolva.prediction.locating import Located
+from tolva.prediction.saturation import all_substitutions
+from tolva.prediction.scored_columns import pick, scored_columns
 from tolva.reference.library import Unresolved
-from tolva.saturation import all_substitutions
-from tolva.scored_columns import pick, scored_columns
 from tolva.status import Flag
 from tolva.threads import map_in_threads
 

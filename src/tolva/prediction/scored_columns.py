@@ -5,11 +5,11 @@ import polars as pl
 
 from tolva.evidence.block import BLOCKS, ORTHOLOGS
 from tolva.evidence.residues import Substitutions
-from tolva.explain import explanation
 from tolva.features.sequence import starts_protein
 from tolva.models import acmg
 from tolva.models.model import Model
 from tolva.models.scores import Call, blocks_in, combinations
+from tolva.prediction.explain import explanation
 from tolva.protein import HUMAN_TAXON
 from tolva.status import Flag, Status
 

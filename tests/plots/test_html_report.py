@@ -10,8 +10,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support import program
 from tolva import UsageError
-from tolva.outputs import html_report
 from tolva.outputs.write import write_results
+from tolva.plots import html_report
 
 MARKUP = '</script><img src=x onerror="document.title=1"><a href="x">&amp;'
 

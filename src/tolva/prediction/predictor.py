@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,29 +11,35 @@ import polars as pl
 
 from tolva import __version__
 from tolva.errors import InputError, SetupError, UsageError
-from tolva.evidence.block import BLOCKS, HOMOLOGS, LANGUAGE_MODEL
+from tolva.evidence.block import HOMOLOGS, LANGUAGE_MODEL
 from tolva.evidence.residues import Substitutions
 from tolva.evidence.setup import gatherer_for
 from tolva.home import Home, StrPath
 from tolva.inputs.alignments import read_alignment
 from tolva.inputs.options import InputOptions
-from tolva.inputs.proteins import ProteinSet, read_proteins
+from tolva.inputs.proteins import ProteinSet
 from tolva.inputs.requests import Requests
-from tolva.locating import Locator
 from tolva.models.model import Model
+from tolva.prediction.arguments import (
+    Sequences,
+    by_query,
+    check_isoform_rule,
+    is_identifier,
+    listed,
+    named_blocks,
+    protein_set,
+    with_sole_protein,
+)
+from tolva.prediction.locating import Locator
+from tolva.prediction.results import ResultBuilder
+from tolva.prediction.saturation import scannable_positions
+from tolva.prediction.scored_columns import pick
+from tolva.prediction.sources import Input, read_requests
 from tolva.progress import Progress, silent
 from tolva.protein import Protein
 from tolva.reference.library import References, Unresolved
-from tolva.results import ResultBuilder
-from tolva.saturation import scannable_positions
-from tolva.scored_columns import pick
-from tolva.sources import Input, read_requests
 from tolva.threads import available_cores, batched_by_size
 
-Sequences = StrPath | Iterable[StrPath] | Mapping[str, str] | ProteinSet
-"""FASTA files, or sequences by name."""
-
-ISOFORM_RULES = ("canonical", "longest")
 # A scan holds the evidence of this many residues at once, whatever the number of proteins.
 SCAN_RESIDUES = 64_000
 
@@ -56,9 +62,8 @@ class Predictor:
         threads: int | None = None,
         progress: Progress = silent,
     ) -> None:
-        if isoform not in ISOFORM_RULES:
-            raise UsageError(f"--isoform is {' or '.join(ISOFORM_RULES)}, not {isoform!r}.")
-        self.without = _named_blocks(without)
+        check_isoform_rule(isoform)
+        self.without = named_blocks(without)
         self.home = Home.locate(home, offline=offline)
         self.model = Model(model)
         self.references = References(self.home)
@@ -77,7 +82,7 @@ class Predictor:
             self.home,
             threads=self.threads,
             without=self.without,
-            alignments=_by_query(self._alignments.values()),
+            alignments=by_query(self._alignments.values()),
         )
 
     def predict(
@@ -90,8 +95,8 @@ class Predictor:
         self, *inputs: Input, fasta: Sequences | None = None, explain: bool = False, **options: Any
     ) -> Iterator[pl.DataFrame]:
         """As `predict`, in pieces, for input too large to hold."""
-        proteins = _protein_set(fasta)
-        flat = [each for given in inputs for each in _listed(given)]
+        proteins = protein_set(fasta)
+        flat = [each for given in inputs for each in listed(given)]
         met: set[str] = set()
         for requests in read_requests(
             flat, InputOptions(**options), self.references, proteins, self.home
@@ -149,15 +154,15 @@ class Predictor:
         """Each name with its protein, for FASTA files, sequences by name, and identifiers."""
         if not proteins:
             raise UsageError("There is no protein. Give a FASTA file or an identifier.")
-        supplied = _protein_set(fasta)
+        supplied = protein_set(fasta)
         resolved: list[tuple[str, Protein | Unresolved]] = []
-        sources = [each for given in proteins for each in _listed(given)]
-        identifiers = self.locator.resolve(filter(_is_identifier, sources), supplied)
+        sources = [each for given in proteins for each in listed(given)]
+        identifiers = self.locator.resolve(filter(is_identifier, sources), supplied)
         for source in sources:
-            if _is_identifier(source):
+            if is_identifier(source):
                 resolved.append((source, identifiers[source]))
             else:
-                own = _protein_set(source)
+                own = protein_set(source)
                 resolved += self.locator.resolve(own.sequences, own).items()
         return resolved
 
@@ -179,7 +184,7 @@ class Predictor:
     def _score(
         self, requests: Requests, proteins: ProteinSet | None, explain: bool, met: set[str]
     ) -> pl.DataFrame:
-        rows = _with_sole_protein(requests.rows, proteins)
+        rows = with_sole_protein(requests.rows, proteins)
         pending = np.flatnonzero(rows["status"].is_null().to_numpy())
         names, changes = pick(rows["protein"], pending), pick(rows["substitution"], pending)
         resolved = self.locator.resolve(
@@ -228,50 +233,6 @@ def _predictor_from(options: dict[str, Any]) -> Predictor:
     """Removes the options that it uses."""
     own = Predictor.__init__.__annotations__.keys() & options
     return Predictor(**{name: options.pop(name) for name in own})
-
-
-def _named_blocks(without: str | Collection[str]) -> set[str]:
-    text = without if isinstance(without, str) else ",".join(without)
-    names = {name.strip().lower().replace("-", "_") for name in text.split(",")} - {""}
-    if unknown := names - set(BLOCKS):
-        raise UsageError(f"--without takes {', '.join(BLOCKS)}; not {unknown.pop()!r}.")
-    return names
-
-
-def _by_query(alignments: Iterable[tuple[str, np.ndarray]]) -> dict[str, np.ndarray]:
-    joined: dict[str, np.ndarray] = {}
-    for query, rows in alignments:
-        joined[query] = np.vstack([joined[query], rows]) if query in joined else rows
-    return joined
-
-
-def _listed(given: Any) -> Sequence[Any]:
-    return given if isinstance(given, list | tuple) else [given]
-
-
-def _protein_set(given: Any) -> ProteinSet:
-    return given if isinstance(given, ProteinSet) else read_proteins(given or ())
-
-
-def _is_identifier(source: object) -> bool:
-    if not isinstance(source, str) or source == "-" or os.path.isfile(source):  # noqa: PTH113
-        return False
-    return os.sep not in source and not source.lower().endswith((".fa", ".faa", ".fasta", ".gz"))
-
-
-def _with_sole_protein(rows: pl.DataFrame, proteins: ProteinSet | None) -> pl.DataFrame:
-    """Changes that name no protein mean the one that was supplied."""
-    if not rows["protein"].has_nulls():
-        return rows
-    unnamed = pl.col("protein").is_null() & pl.col("status").is_null()
-    if not rows.select(unnamed.any()).item():
-        return rows
-    if proteins is None or len(proteins) != 1:
-        raise InputError(
-            "A change names no protein. Write it as Q06187:R28C, add a protein column, or give "
-            "--fasta with a single sequence."
-        )
-    return rows.with_columns(pl.col("protein").fill_null(next(iter(proteins.sequences))))
 
 
 def _joined(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
