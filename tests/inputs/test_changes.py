@@ -133,7 +133,7 @@ def test_carried_columns_keep_their_type_and_avoid_result_names():
     )
     assert read_changes(frame).rows.schema == REQUEST_SCHEMA
     carried = read_changes(frame, keep_columns=True).rows.row(0, named=True)
-    assert list(carried.items())[5:] == [("input_Class", 1), ("input_status", "a"), ("*", [2])]
+    assert list(carried.items())[5:] == [("input_Class", 1), ("input_status", "a"), ("*_", [2])]
     assert read_changes(frame, keep_columns=["GENE"]).rows["gene"].item() == "BTK"
     with pytest.raises(UsageError, match="no column 'age'"):
         read_changes(frame, keep_columns=["age"])

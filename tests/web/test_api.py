@@ -231,3 +231,13 @@ def test_workbooks_are_read_by_a_worker_and_errors_name_the_users_file(lab):
     page = lab.get(job.removeprefix("/api")).text
     assert 'id="variants-error"' in page and 'value="human"' in page
     assert lab.get(f"{job}/results").status_code == 409
+
+
+def test_a_column_named_like_a_pattern_is_kept_sorted_and_downloaded(lab):
+    table = f"protein,substitution,*,^p.*$\nP11111,{SEEN_IN_MOUSE},b,1\nP11111,M1V,a,2\n"
+    job = submit(lab, {"variants": table, "keep_columns": True})
+    rows = lab.get(f"{job}/results", params={"sort": "*_"}).json()["results"]
+    assert [(row["*_"], row["^p.*$_"]) for row in rows] == [("a", "2"), ("b", "1")]
+    assert pl.read_parquet(lab.get(f"{job}/download/parquet").content)["*_"][0] == "b"
+    page = job.removeprefix("/api")
+    assert all("^p.*$_" in lab.get(path).text for path in (page, f"{page}/rows/1"))

@@ -6,8 +6,7 @@ import polars as pl
 
 from tolva.genomics.annotated_fields import info_value
 from tolva.inputs.changes import CARRIED_PREFIX, RESULT_COLUMNS
-from tolva.inputs.column_names import columns_called
-from tolva.inputs.header_row import distinct_names
+from tolva.inputs.column_names import columns_called, distinct_names
 
 GENOMIC_COLUMNS = (
     "chrom",

@@ -8,7 +8,7 @@ import polars as pl
 
 from tolva.errors import UsageError
 from tolva.genomics.contigs import listed
-from tolva.inputs.header_row import distinct_names
+from tolva.inputs.column_names import distinct_names
 
 GENOTYPE, ZYGOSITY, COPIES = "_genotype", "_zygosity", "_copies"
 """What follows a sample's name in the names of its columns."""

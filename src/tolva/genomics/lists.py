@@ -8,8 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from tolva.inputs import column_names
-from tolva.inputs.column_names import named
-from tolva.inputs.header_row import distinct_names
+from tolva.inputs.column_names import distinct_names, named
 from tolva.inputs.sheet import IS_COMMENT, is_workbook, sheet_from_bytes
 from tolva.status import Status
 

@@ -21,6 +21,7 @@ from tolva.genomics.panel import in_panel, report_absent
 from tolva.genomics.stream import Stream
 from tolva.genomics.vcf import Vcf
 from tolva.home import Home
+from tolva.inputs.column_names import with_distinct_names
 from tolva.inputs.options import InputOptions
 from tolva.inputs.proteins import ProteinSet
 from tolva.inputs.requests import Requests
@@ -113,7 +114,7 @@ class GenomicReader:
         return None if found is None else self._read_listed(found, name)
 
     def read_frame(self, table: pl.DataFrame) -> Iterator[Requests] | None:
-        found = lists.find_in_frame(table)
+        found = lists.find_in_frame(with_distinct_names(table))
         return None if found is None else self._read_listed(found, "the table")
 
     def stream(self, name: str, stated_assembly: str | None = None) -> Stream:

@@ -7,8 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from tolva.errors import InputError
-from tolva.inputs.column_names import columns_called
-from tolva.inputs.header_row import distinct_names, with_header
+from tolva.inputs.column_names import columns_called, distinct_names, with_distinct_names
+from tolva.inputs.header_row import with_header
 from tolva.inputs.id_lists import is_id_list, parse_id_list
 from tolva.inputs.layout import Layout, find_layout
 from tolva.inputs.naming import as_supplied, on_transcripts, split_proteins
@@ -49,7 +49,7 @@ def read_changes(
 ) -> Requests:
     """From a table or `>id` list in a file, from standard input (`-`), or from a frame."""
     if isinstance(source, pl.DataFrame):
-        return _from_table(source, "the table", keep_columns, supplied)
+        return _from_table(with_distinct_names(source), "the table", keep_columns, supplied)
     content, name = read_bytes(source), name_of(source)
     return changes_from_bytes(content, name, keep_columns=keep_columns, supplied=supplied)
 

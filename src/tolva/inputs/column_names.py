@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
+import polars as pl
+
 from tolva.errors import UsageError
 
 _words = str.split
@@ -57,9 +59,29 @@ def named(columns: Sequence[str], names: Iterable[str]) -> list[str]:
     ]
 
 
+def distinct_names(names: Sequence[str]) -> list[str]:
+    taken: dict[str, None] = {}
+    for name in names:
+        # Polars would take these for patterns, wherever the column went.
+        if name == "*" or (name.startswith("^") and name.endswith("$")):
+            name += "_"
+        candidate, copy = name, 1
+        while candidate in taken:
+            copy += 1
+            candidate = f"{name}_{copy}"
+        taken[candidate] = None
+    return list(taken)
+
+
+def with_distinct_names(frame: pl.DataFrame) -> pl.DataFrame:
+    names = distinct_names(frame.columns)
+    return pl.DataFrame([column.alias(name) for column, name in zip(frame, names, strict=True)])
+
+
 def columns_called(wanted: Iterable[str], columns: Sequence[str], source: str) -> list[str]:
     """The columns that a user asked for by name, each once."""
-    found = {name: [name] if name in columns else named(columns, [key_of(name)]) for name in wanted}
+    titles = [distinct_names([name])[0] for name in wanted]
+    found = {name: [name] if name in columns else named(columns, [key_of(name)]) for name in titles}
     if absent := [name for name, matches in found.items() if not matches]:
         raise UsageError(f"{source} has no column {absent[0]!r}; it has {', '.join(columns[:40])}.")
     return list(dict.fromkeys(matches[0] for matches in found.values()))

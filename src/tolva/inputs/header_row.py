@@ -6,7 +6,14 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from tolva.inputs.column_names import POSITION, PROTEIN, SUBSTITUTION, is_known, named
+from tolva.inputs.column_names import (
+    POSITION,
+    PROTEIN,
+    SUBSTITUTION,
+    distinct_names,
+    is_known,
+    named,
+)
 from tolva.inputs.notation import LETTER_OF, looks_like_change, split_protein
 from tolva.inputs.positions import is_position
 from tolva.inputs.sheet import IS_COMMENT
@@ -45,19 +52,6 @@ def with_header(cells: pl.DataFrame, source: str) -> pl.DataFrame:
         [name or default for name, default in zip(names, cells.columns, strict=True)]
     )
     return rows
-
-
-def distinct_names(names: Sequence[str]) -> list[str]:
-    taken: dict[str, None] = {}
-    for name in names:
-        if name.startswith("^") and name.endswith("$"):  # Polars would take it for a pattern
-            name += "_"
-        candidate, copy = name, 1
-        while candidate in taken:
-            copy += 1
-            candidate = f"{name}_{copy}"
-        taken[candidate] = None
-    return list(taken)
 
 
 def is_residue(cell: str) -> bool:

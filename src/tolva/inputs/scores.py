@@ -7,8 +7,7 @@ import polars as pl
 
 from tolva.errors import InputError
 from tolva.inputs.changes import read_changes
-from tolva.inputs.column_names import named
-from tolva.inputs.header_row import distinct_names
+from tolva.inputs.column_names import distinct_names, named
 from tolva.inputs.requests import REQUEST_SCHEMA
 from tolva.inputs.sheet import read_sheet
 
