@@ -8,12 +8,21 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import program
+from tests.support import EXAMPLES, program
 from tolva import UsageError
 from tolva.outputs.write import write_results
 from tolva.plots import html_report
 
 MARKUP = '</script><img src=x onerror="document.title=1"><a href="x">&amp;'
+
+
+@pytest.fixture
+def page():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=program("chromium"), chromium_sandbox=os.geteuid() != 0
+        )
+        yield browser.new_page(offline=True)
 
 
 def results(count):
@@ -38,42 +47,48 @@ def results(count):
     return pl.concat([scored, refused], how="diagonal")
 
 
-def test_100_000_rows_sort_filter_and_page_and_text_stays_text(tmp_path):
+def test_100_000_rows_sort_filter_and_page_and_text_stays_text(tmp_path, page):
     path, rows = tmp_path / "report.html", results(99_942)
     write_results(rows.iter_slices(30_000), path, {"model": {"name": MARKUP}})
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=program("chromium"), chromium_sandbox=os.geteuid() != 0
-        )
-        page, requests, errors = browser.new_page(offline=True), [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", errors.append)
-        page.goto(path.as_uri())
-        place, cells = page.locator("#place"), page.locator("#results td")
-        expect(place).to_have_text("Rows 1 to 25 of 100,000", timeout=60_000)
-        assert cells.first.text_content() == MARKUP
-        assert "not scored: unknown_protein\t1" in page.inner_text("#summary")
+    requests, errors = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", errors.append)
+    page.goto(path.as_uri())
+    place, cells = page.locator("#place"), page.locator("#results td")
+    expect(place).to_have_text("Rows 1 to 25 of 100,000", timeout=60_000)
+    assert cells.first.text_content() == MARKUP
+    assert "not scored: unknown_protein\t1" in page.inner_text("#summary")
 
-        page.get_by_role("button", name="probability").click()
-        assert cells.nth(2).text_content() == "0.1"
-        page.fill("#search", "p r10")
-        page.get_by_role("button", name="substitution").click()
-        assert [cells.nth(at).text_content() for at in (1, 8)] == ["R10C", "R100C"]
-        page.click("#next")
-        assert place.text_content() == "Rows 26 to 50 of 1,111"
-        page.fill("#search", "")
-        page.select_option("#show", "unknown_protein")
-        assert cells.all_text_contents() == ["q", "", "", "", "unknown_protein", "", MARKUP]
+    page.get_by_role("button", name="probability").click()
+    assert cells.nth(2).text_content() == "0.1"
+    page.fill("#search", "p r10")
+    page.get_by_role("button", name="substitution").click()
+    assert [cells.nth(at).text_content() for at in (1, 8)] == ["R10C", "R100C"]
+    page.click("#next")
+    assert place.text_content() == "Rows 26 to 50 of 1,111"
+    page.fill("#search", "")
+    page.select_option("#show", "unknown_protein")
+    assert cells.all_text_contents() == ["q", "", "", "", "unknown_protein", "", MARKUP]
 
-        page.locator("figure").nth(1).scroll_into_view_if_needed()
-        expect(page.locator("figure").nth(1).locator(".gtitle")).to_have_text(
-            MARKUP, timeout=60_000
-        )
-        assert page.locator("img, a[href=x]").count() == 0
-        assert [url for url in requests if not url.startswith(("data:", "blob:"))] == [
-            path.as_uri()
-        ]
-        assert (page.title(), errors) == ("tolva predictions", [])
+    page.locator("figure").nth(1).scroll_into_view_if_needed()
+    expect(page.locator("figure").nth(1).locator(".gtitle")).to_have_text(MARKUP, timeout=60_000)
+    assert page.locator("img, a[href=x]").count() == 0
+    assert [url for url in requests if not url.startswith(("data:", "blob:"))] == [path.as_uri()]
+    assert (page.title(), errors) == ("tolva predictions", [])
+
+
+def test_a_trio_shows_gene_place_prediction_and_genotypes_without_scrolling(tolva, tmp_path, page):
+    vcf, path = tmp_path / "trio.vcf", tmp_path / "trio.html"
+    misfit = "locus\t800\t.\tN\tT\t.\tPASS\t.\tGT\t0/1\t0/1\t0/0\n"
+    vcf.write_text((EXAMPLES / "trio.vcf").read_text() + misfit)
+    genome = ["--genome", EXAMPLES / "locus.fasta", "--annotation", EXAMPLES / "locus.gff3"]
+    assert tolva("predict", vcf, *genome, "--samples", "-o", path).status == 0
+    page.goto(path.as_uri())
+    expect(page.locator("#place")).to_have_text("Rows 1 to 4 of 4", timeout=60_000)
+    for name in ("gene", "pos", "class", "child_genotype", "father_genotype"):
+        expect(page.get_by_role("button", name=name, exact=True)).to_be_in_viewport(ratio=1)
+    page.select_option("#show", label="all scored rows")
+    assert page.locator("#results tbody tr").count() == 2
 
 
 def test_a_report_of_nothing_scored_gives_the_reasons(tolva, tmp_path):

@@ -9,6 +9,9 @@ import polars as pl
 
 from tolva.errors import UsageError
 from tolva.extras import needs_extra
+from tolva.genomics.carried import GENOMIC_COLUMNS
+from tolva.genomics.genotypes import GENOTYPE
+from tolva.prediction.results import RESULT_SCHEMA
 from tolva.protein import Protein
 from tolva.status import Status
 
@@ -22,6 +25,8 @@ MAXIMUM_ROWS = 1_000_000
 PAGE_ROWS = 25
 MOST_MAPS = 6
 LEAST_ROWS_FOR_HISTOGRAM = 10
+_BEFORE_GENOTYPES = ("gene", "chrom", "pos", "substitution", "probability", "class", "acmg")
+_AFTER_GENOTYPES = ("flags", "ref", "alt", "consequence", "status")
 
 
 def write_html(
@@ -35,11 +40,7 @@ def write_html(
         rows = scored.filter(pl.col("sequence_id").eq_missing(sequence_id), protein=name)
         figures.append(saturation_figure(rows, Protein(name, _sequence_of(rows)), None))
     statuses = results["status"].value_counts().sort("count", "status", descending=[True, False])
-    shown = results.select(
-        column
-        for column in results
-        if column.name in ("class", "status") or column.null_count() < results.height
-    )
+    shown = _shown(results)
     page = render_page(
         "results.html",
         "tolva predictions",
@@ -65,10 +66,23 @@ def _collected(frames: Iterator[pl.DataFrame]) -> pl.DataFrame:
             )
         parts.append(frame)
     if not parts:
-        from tolva.prediction.results import RESULT_SCHEMA
-
         return RESULT_SCHEMA.to_frame()
     return pl.concat(parts, how="vertical_relaxed")
+
+
+def _shown(results: pl.DataFrame) -> pl.DataFrame:
+    """Without empty columns. Of a genomic table, what a shortlist rests on comes first."""
+    columns = {
+        column.name: column
+        for column in results
+        if column.name in ("class", "status") or column.null_count() < results.height
+    }
+    first: list[str] = []
+    if set(GENOMIC_COLUMNS) <= set(results.columns):
+        genotypes = [name for name in columns if name.endswith(GENOTYPE)]
+        first = [*_BEFORE_GENOTYPES, *genotypes, *_AFTER_GENOTYPES]
+    leading = [columns.pop(name) for name in first if name in columns]
+    return pl.DataFrame([*leading, *columns.values()])
 
 
 def _position() -> pl.Expr:
