@@ -20,6 +20,7 @@ import zstandard
 
 from tolva.errors import SetupError
 from tolva.files import replacing
+from tolva.format_version import check_format
 
 FORMAT = 1
 FORMAT_FILE = "format"
@@ -68,12 +69,8 @@ def entry_name(shelf: str, key: str) -> str:
     return f"{shelf}/{key[:2]}/{key}"
 
 
-def check_format(found: bytes, place: Path, advice: str) -> None:
-    if (version := found.decode(errors="replace").strip()) != str(FORMAT):
-        raise SetupError(
-            f"The store in {place} has format {version[:20]!r}, and this tolva reads format "
-            f"{FORMAT}. Upgrade tolva, or {advice}."
-        )
+def check_store_format(found: bytes, place: Path, advice: str) -> None:
+    check_format(f"The store in {place}", found.decode(errors="replace").strip(), FORMAT, advice)
 
 
 class Store:
@@ -83,7 +80,7 @@ class Store:
         self.root = root
         self._keeps_new_entries = True
         if (root / FORMAT_FILE).exists():
-            check_format((root / FORMAT_FILE).read_bytes(), root, "use another --home")
+            check_store_format((root / FORMAT_FILE).read_bytes(), root, "use another --home")
 
     @cached_property
     def shared(self) -> list[Path]:
@@ -95,7 +92,9 @@ class Store:
                     f"{SHARED_SETTING} names {folder}, which is not a store. Set it to the folder "
                     "`store` in the home where the evidence was computed."
                 )
-            check_format((folder / FORMAT_FILE).read_bytes(), folder, f"unset {SHARED_SETTING}")
+            check_store_format(
+                (folder / FORMAT_FILE).read_bytes(), folder, f"unset {SHARED_SETTING}"
+            )
         return folders
 
     def path(self, shelf: str, key: str) -> str:

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from tests.reference.samples import MANE_SUMMARY
 from tests.support import example_sequence, fasta_text, program, relatives
 from tolva import Predictor, SetupError
 from tolva.home import Home
@@ -144,3 +145,35 @@ def test_a_damaged_index_is_an_error(home, filled, content):
     index.write_bytes(content)
     with pytest.raises(SetupError, match="damaged"):
         Predictor().predict("P99991:R126Q")
+
+
+def test_go_terms_without_their_ontology_are_left_out_with_a_note(home, tolva, tmp_path):
+    files = {"own.fasta": fasta_text({"P99991": KINASE}), "go.tsv": "P99991\tGO:0005524\n"}
+    for name, text in (files | {"go.obo": ONTOLOGY}).items():
+        (tmp_path / name).write_text(text)
+    building.add(home, "ontology", [tmp_path / "go.obo"])
+    building.add(home, "own", [tmp_path / name for name in files], homologs=False)
+    whole = tolva("predict", "P99991:R126Q")
+    assert ",go\t" in whole.out and "ontology" not in whole.err
+
+    assert tolva("reference", "remove", "ontology").status == 0
+    lacking = tolva("predict", "P99991:R126Q")
+    assert ",go\t" not in lacking.out and "tolva reference install ontology" in lacking.err
+    assert "ontology" not in tolva("predict", "P99991:R126Q", "--without", "go").err
+
+
+def test_a_mane_transcript_with_no_sequence_is_flagged(home, tmp_path):
+    files = {
+        "proteins.fasta": fasta_text({"P11111": KINASE}),
+        "genes.tsv": "hgnc_id\tsymbol\tensembl_gene_id\tuniprot_ids\n"
+        "HGNC:1\tKIN1\tENSG00000000001\tP11111\n",
+        "mane.tsv": MANE_SUMMARY,
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    building.add(home, "own", [tmp_path / name for name in files], species="human", homologs=False)
+    results = Predictor().predict("NM_000002.1:R126Q", "P11111:R126Q")
+    assert results.select("sequence_id", "flags").rows() == [
+        ("P11111", "isoform_assumed"),
+        ("P11111", None),
+    ]

@@ -3,14 +3,15 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from tolva.cli import options
-from tolva.cli.console import progress_on_stderr
+from tolva.cli.predicting import predictor_of
 from tolva.errors import UsageError
 
 
 def evaluate(
+    context: Context,
     labels: Annotated[
         Path,
         Argument(
@@ -59,7 +60,6 @@ def evaluate(
         refuse_overwriting,
         write_results,
     )
-    from tolva.prediction.predictor import Predictor
 
     if scans and (peers or split):
         raise UsageError("--peers and --split are for labels; they do not go with --scans.")
@@ -67,17 +67,7 @@ def evaluate(
     check_table_output(predictions)
     refuse_overwriting([output, predictions], [labels, peers, scans, *(fasta or [])])
     proteins = read_proteins(fasta or [])
-    with progress_on_stderr() as progress:
-        predictor = Predictor(
-            model,
-            home=home,
-            offline=offline,
-            without=without or (),
-            species=species,
-            isoform=isoform,
-            threads=threads,
-            progress=progress,
-        )
+    with predictor_of(context) as predictor:
         if scans:
             done = jobs.evaluate_scans(predictor, labels, scans, proteins)
         else:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Context, Option, Typer
 
 from tolva.cli import options
-from tolva.cli.console import progress_on_stderr
+from tolva.cli.predicting import predictor_of
 from tolva.errors import UsageError
 from tolva.extras import needs_extra
 
@@ -36,6 +36,7 @@ def _every_figure(context: Context) -> None:
 
 @app.command("map")
 def saturation_map(
+    context: Context,
     protein: Annotated[str, Argument(metavar="PROTEIN", help="A FASTA file or an identifier.")],
     output: Output,
     fasta: options.FastaOption = None,
@@ -50,19 +51,9 @@ def saturation_map(
     from tolva.plots.saturation import saturation_figure
     from tolva.plots.save import check_figure_output, save_figure
     from tolva.plots.scanning import proteins_to_draw, scan_of
-    from tolva.prediction.predictor import Predictor
 
     check_figure_output(output)
-    with progress_on_stderr() as progress:
-        predictor = Predictor(
-            model,
-            home=home,
-            offline=offline,
-            without=without or (),
-            species=species,
-            threads=threads,
-            progress=progress,
-        )
+    with predictor_of(context) as predictor:
         (found,) = proteins_to_draw(predictor, [protein], fasta, most=1)
         results = scan_of(predictor, found)
     save_figure(saturation_figure(results, found, predictor.references.sites(found)), output)
@@ -70,6 +61,7 @@ def saturation_map(
 
 @app.command()
 def orthologs(
+    context: Context,
     proteins: Annotated[
         list[str],
         Argument(metavar="PROTEIN...", help="FASTA files or identifiers; the first one leads."),
@@ -100,7 +92,6 @@ def orthologs(
     from tolva.plots.save import check_figure_output, save_figure
     from tolva.plots.scanning import proteins_to_draw, scan_of
     from tolva.plots.structure import check_structure_output, read_structure
-    from tolva.prediction.predictor import Predictor
     from tolva.reference.alphafold import fetch_structure
 
     check_figure_output(output)
@@ -109,15 +100,7 @@ def orthologs(
             raise UsageError(f"--save-structure needs --structure: a file, or `{ALPHAFOLD}`.")
         check_structure_output(save_structure)
         refuse_overwriting([save_structure], [structure])
-    with progress_on_stderr() as progress:
-        predictor = Predictor(
-            model,
-            home=home,
-            offline=offline,
-            without=without or (),
-            threads=threads,
-            progress=progress,
-        )
+    with predictor_of(context) as predictor:
         found = proteins_to_draw(predictor, proteins, fasta, most=MOST_ORTHOLOGS)
         first = found[0]
         shown = _region(region, len(first))

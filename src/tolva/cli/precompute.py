@@ -3,10 +3,10 @@
 import logging
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from tolva.cli import options
-from tolva.cli.console import progress_on_stderr
+from tolva.cli.predicting import predictor_of
 from tolva.errors import InputError, UsageError
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ Proteome = Annotated[
 
 
 def precompute(
+    context: Context,
     proteins: Proteins = None,
     proteome: Proteome = None,
     scheduler: Annotated[
@@ -44,17 +45,18 @@ def precompute(
 ) -> None:
     """Fill the store for a proteome, so that later predictions are instant."""
     from tolva.precompute import fill_store
-    from tolva.prediction.predictor import Predictor
     from tolva.reference.catalog import readable_size
 
-    predictor = Predictor(
-        model, home=home, offline=offline, without=without or (), species=species, threads=threads
-    )
-    found, unknown = chosen_proteins(predictor, proteins, proteome)
-    logger.info("Proteins: %s, with %s residues.", f"{len(found):,}", f"{sum(map(len, found)):,}")
-    with progress_on_stderr() as progress:
+    with predictor_of(context) as predictor:
+        found, unknown = chosen_proteins(predictor, proteins, proteome)
+        residues = sum(map(len, found))
+        logger.info("Proteins: %s, with %s residues.", f"{len(found):,}", f"{residues:,}")
         report = fill_store(
-            predictor, found, scheduler=scheduler, progress=progress, estimate_only=estimate
+            predictor,
+            found,
+            scheduler=scheduler,
+            progress=predictor.progress,
+            estimate_only=estimate,
         )
     if not estimate or report.already_stored + report.computed == len(found):
         added = f" ({readable_size(report.bytes_written)})" if report.bytes_written else ""

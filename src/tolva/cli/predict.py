@@ -4,10 +4,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from tolva.cli import options
-from tolva.cli.console import progress_on_stderr
+from tolva.cli.predicting import predictor_of
 
 Inputs = Annotated[
     list[str],
@@ -58,6 +58,7 @@ KeepColumn = Annotated[
 
 
 def predict(
+    context: Context,
     inputs: Inputs,
     output: options.OutputOption = None,
     fasta: options.FastaOption = None,
@@ -91,7 +92,6 @@ def predict(
         refuse_overwriting,
         write_results,
     )
-    from tolva.prediction.predictor import Predictor
 
     check_output(output, allow_vcf=True)
     check_table_output(summary)
@@ -103,18 +103,7 @@ def predict(
         genes = read_panel(genes)
 
     tally = Tally()
-    with progress_on_stderr() as progress, ExitStack() as stack:
-        predictor = Predictor(
-            model,
-            home=home,
-            offline=offline,
-            without=without or (),
-            species=species,
-            isoform=isoform,
-            msa=msa or (),
-            threads=threads,
-            progress=progress,
-        )
+    with predictor_of(context) as predictor, ExitStack() as stack:
         frames = tally.count(
             predictor.predict_batches(
                 *inputs,

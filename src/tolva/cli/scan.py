@@ -2,13 +2,14 @@
 
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Context
 
 from tolva.cli import options
-from tolva.cli.console import progress_on_stderr
+from tolva.cli.predicting import predictor_of
 
 
 def scan(
+    context: Context,
     proteins: Annotated[
         list[str], Argument(metavar="PROTEIN...", help="FASTA files or identifiers.")
     ],
@@ -27,23 +28,11 @@ def scan(
     """Score all 19 substitutions at each position of proteins."""
     from tolva.outputs.summary import Tally
     from tolva.outputs.write import check_output, refuse_overwriting, write_results
-    from tolva.prediction.predictor import Predictor
 
     check_output(output)
     refuse_overwriting([output], [*proteins, *(fasta or ()), *(msa or ())])
     tally = Tally()
-    with progress_on_stderr() as progress:
-        predictor = Predictor(
-            model,
-            home=home,
-            offline=offline,
-            without=without or (),
-            species=species,
-            isoform=isoform,
-            msa=msa or (),
-            threads=threads,
-            progress=progress,
-        )
+    with predictor_of(context) as predictor:
         frames = predictor.scan_batches(*proteins, fasta=fasta, explain=explain)
         write_results(tally.count(frames), output, predictor.metadata())
     tally.report()

@@ -4,12 +4,13 @@ import logging
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Context, Option, Typer
 
 from tolva.cli import options
 from tolva.cli.console import progress_on_stderr
 from tolva.cli.precompute import Proteins, Proteome, chosen_proteins, refuse_failures
 from tolva.cli.predict import Annotation, Assembly, Genes, GeneticCode, Genome, Transcripts
+from tolva.cli.predicting import predictor_of
 from tolva.errors import InputError, UsageError
 from tolva.home import Home
 
@@ -43,6 +44,7 @@ def list_shelves(home: options.HomeOption = None) -> None:
 
 @app.command()
 def export(
+    context: Context,
     archive: Annotated[Path, Argument(metavar="FILE.zip", help="The archive to write.")],
     proteins: Proteins = None,
     proteome: Proteome = None,
@@ -53,7 +55,6 @@ def export(
     from tolva.outputs.write import check_writable
     from tolva.precompute.store_archive import export_entries
     from tolva.precompute.store_contents import InUse, entries
-    from tolva.prediction.predictor import Predictor
     from tolva.store import Store
 
     # The suffix also keeps a forgotten name from overwriting the FASTA that follows it.
@@ -64,7 +65,8 @@ def export(
     chosen = list(filter(InUse(located), entries(Store(located.store).root)))
     unknown: dict[str, str] = {}
     if proteins or proteome:
-        found, unknown = chosen_proteins(Predictor(home=home, offline=offline), proteins, proteome)
+        with predictor_of(context) as predictor:
+            found, unknown = chosen_proteins(predictor, proteins, proteome)
         digests = {protein.digest for protein in found}
         chosen = [entry for entry in chosen if entry.key.partition("-")[0] in digests]
     if not chosen:
@@ -116,6 +118,7 @@ def prune(
 
 @app.command()
 def scores(
+    context: Context,
     proteome: Annotated[
         str, Argument(metavar="PROTEOME", help="A species or reference that is installed.")
     ],
@@ -129,15 +132,10 @@ def scores(
     """Write every substitution of a proteome, best as Parquet. For a FASTA, use `tolva scan`."""
     from tolva.outputs.summary import Tally
     from tolva.outputs.write import check_output, write_results
-    from tolva.prediction.predictor import Predictor
 
     check_output(output)
     tally = Tally()
-    with progress_on_stderr() as progress:
-        predictor = Predictor(
-            model, home=home, offline=offline, without=without or (), threads=threads,
-            progress=progress,
-        )  # fmt: skip
+    with predictor_of(context) as predictor:
         named = [(protein.name, protein) for protein in predictor.references.proteome(proteome)]
         write_results(tally.count(predictor.scan_resolved(named)), output, predictor.metadata())
     tally.report()
@@ -145,6 +143,7 @@ def scores(
 
 @app.command()
 def snvs(
+    context: Context,
     output: Annotated[
         Path, Option("--output", "-o", metavar="FILE", help="Ends in .tsv.gz or .vcf.gz.")
     ],
@@ -166,7 +165,6 @@ def snvs(
     from tolva.inputs.options import InputOptions
     from tolva.outputs.snv_table import write_snv_table
     from tolva.outputs.write import refuse_overwriting
-    from tolva.prediction.predictor import Predictor
 
     chosen = InputOptions(
         genome=genome,
@@ -179,11 +177,7 @@ def snvs(
     if not chosen.has_genome:
         raise UsageError("Name the genome: give --assembly, or --genome and --annotation.")
     refuse_overwriting([output], [genome, annotation, *(genes or ())])
-    with progress_on_stderr() as progress:
-        predictor = Predictor(
-            model, home=home, offline=offline, without=without or (), species=species,
-            threads=threads, progress=progress,
-        )  # fmt: skip
+    with predictor_of(context) as predictor:
         metadata = predictor.metadata()
         count = write_snv_table(
             output, predictor.score, chosen, predictor.references, metadata, predictor.home

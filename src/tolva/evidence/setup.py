@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from tolva.evidence.block import HOMOLOGS, LANGUAGE_MODEL, ORTHOLOGS, StoredBlock
+from tolva.evidence.block import GO, HOMOLOGS, LANGUAGE_MODEL, ORTHOLOGS, StoredBlock
 from tolva.evidence.esm.block import LanguageModelBlock
 from tolva.evidence.gather import Gatherer
 from tolva.evidence.homologs.block import HomologBlock
@@ -31,4 +31,7 @@ def gatherer_for(
         stored.append(LanguageModelBlock(language_model, home, threads))
     if ORTHOLOGS in blocks:
         stored.append(OrthologBlock(references))
-    return Gatherer(stored, set(blocks) - set(without), references, Store(home.store), threads)
+    used = set(blocks) - set(without)
+    if GO in used:
+        references.note_missing_ontology()
+    return Gatherer(stored, used, references, Store(home.store), threads)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from tolva.errors import SetupError
+from tolva.format_version import check_format
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -42,11 +43,7 @@ class Manifest:
     def read(cls, folder: Path) -> Self:
         try:
             content = json.loads((folder / MANIFEST).read_bytes())
-            if content["format"] > FORMAT:
-                raise SetupError(
-                    f"The model in {folder} has format {content['format']}, and this tolva reads "
-                    f"format {FORMAT}. Upgrade tolva."
-                )
+            check_format(f"The model in {folder}", content["format"], FORMAT)
             return cls(**content)
         except (ValueError, KeyError, TypeError) as error:
             raise SetupError(f"{folder / MANIFEST} is damaged. Copy or train it again.") from error

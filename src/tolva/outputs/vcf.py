@@ -1,16 +1,14 @@
 """The input's own VCF, with every record, sample and header line, and two INFO fields more."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from json import dumps
-from pathlib import Path
 from typing import BinaryIO
 
 import polars as pl
 
 from tolva.errors import UsageError
 from tolva.genomics.carried import ALLELE, HEADER, LINE
-from tolva.outputs.write import write_results
 from tolva.status import Status
 
 FIELD, SCORE_FIELD = "TOLVA", "TOLVA_PROBABILITY"
@@ -49,12 +47,6 @@ def write_vcf(
             stream.write(_header(header, metadata()).encode())
         lines = _lines(frame, earlier_run)
         stream.write((lines + "\n").str.join().cast(pl.Binary).item())
-
-
-def write_indexed_vcf(
-    frames: Iterable[pl.DataFrame], path: Path, metadata: Mapping[str, object]
-) -> None:
-    write_results(frames, path, metadata)
 
 
 def _header(header: str, metadata: Mapping[str, object]) -> str:

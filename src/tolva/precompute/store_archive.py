@@ -11,7 +11,15 @@ from tolva.errors import InputError
 from tolva.files import replacing
 from tolva.precompute.store_contents import KEY, SHELF, Entry
 from tolva.progress import Progress, silent
-from tolva.store import FORMAT, FORMAT_FILE, LARGEST_ENTRY, Store, check_format, entry_name, unpack
+from tolva.store import (
+    FORMAT,
+    FORMAT_FILE,
+    LARGEST_ENTRY,
+    Store,
+    check_store_format,
+    entry_name,
+    unpack,
+)
 
 # zipfile raises RuntimeError for a member that claims encryption or an unknown compression.
 _UNREADABLE = (BadZipFile, EOFError, RuntimeError, ValueError, zlib.error)
@@ -67,7 +75,7 @@ def _checked_members(archive: ZipFile, path: Path, store: Store) -> list[tuple[E
         raise _not_an_export(path, f"it has no file named {FORMAT_FILE}")
     if not (version := _content(archive, archive.getinfo(FORMAT_FILE))):
         raise _not_an_export(path, f"its file {FORMAT_FILE} is damaged")
-    check_format(version, path, "export it with this release")
+    check_store_format(version, path, "export it with this release")
     members = []
     for member in archive.infolist():
         if member.filename == FORMAT_FILE or member.is_dir():

@@ -15,13 +15,6 @@ from tolva.inputs.proteins import ProteinSet, read_proteins
 Sequences = StrPath | Iterable[StrPath] | Mapping[str, str] | ProteinSet
 """FASTA files, or sequences by name."""
 
-ISOFORM_RULES = ("canonical", "longest")
-
-
-def check_isoform_rule(rule: str) -> None:
-    if rule not in ISOFORM_RULES:
-        raise UsageError(f"--isoform is {' or '.join(ISOFORM_RULES)}, not {rule!r}.")
-
 
 def named_blocks(without: str | Collection[str]) -> set[str]:
     text = without if isinstance(without, str) else ",".join(without)

@@ -23,7 +23,6 @@ from tolva.models.model import Model
 from tolva.prediction.arguments import (
     Sequences,
     by_query,
-    check_isoform_rule,
     is_identifier,
     listed,
     named_blocks,
@@ -38,6 +37,7 @@ from tolva.prediction.sources import Input, read_requests
 from tolva.progress import Progress, silent
 from tolva.protein import Protein
 from tolva.reference.library import References, Unresolved
+from tolva.reference.resolver import check_isoform_rule
 from tolva.threads import available_cores, batched_by_size
 
 # A scan holds the evidence of this many residues at once, whatever the number of proteins.
@@ -221,16 +221,16 @@ class Predictor:
 
 def predict(*inputs: Input, **options: Any) -> pl.DataFrame:
     """`Predictor.predict` in one call; it takes the options of `Predictor` as well."""
-    return _predictor_from(options).predict(*inputs, **options)
+    return predictor_from(options).predict(*inputs, **options)
 
 
 def scan(*proteins: Sequences, **options: Any) -> pl.DataFrame:
     """`Predictor.scan` in one call; it takes the options of `Predictor` as well."""
-    return _predictor_from(options).scan(*proteins, **options)
+    return predictor_from(options).scan(*proteins, **options)
 
 
-def _predictor_from(options: dict[str, Any]) -> Predictor:
-    """Removes the options that it uses."""
+def predictor_from(options: dict[str, Any]) -> Predictor:
+    """Made with those of `options` that a `Predictor` takes; they are removed from it."""
     own = Predictor.__init__.__annotations__.keys() & options
     return Predictor(**{name: options.pop(name) for name in own})
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, groupby
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from tolva.genomics.reader import GenomicReader
     from tolva.reference.library import References
 
-__all__ = ["Input", "InputOptions", "PastedText", "read_requests"]
+__all__ = ["Input", "InputOptions", "PastedText", "is_vcf", "read_requests"]
 
 _SNIFFED_BYTES = 1 << 16
 _VCF_START = re.compile(
@@ -74,6 +75,16 @@ def read_requests(
     return (requests for requests in batches if requests.rows.height)
 
 
+def is_vcf(source: Path | PastedText) -> bool:
+    """Judged by its content. A file is opened for this, so it must not be a pipe."""
+    if isinstance(source, PastedText):
+        start = source.text[:_SNIFFED_BYTES].encode(errors="replace")
+    else:
+        with open_text(source) as text:
+            start = text.buffer.read(_SNIFFED_BYTES)
+    return bool(_VCF_START.search(start))
+
+
 @dataclass
 class _Run:
     options: InputOptions
@@ -115,7 +126,7 @@ class _Run:
             yield from listed or [self._checked(read_changes(source, **self._table_options))]
         elif isinstance(source, PastedText):
             content = source.text.encode(errors="replace")
-            if _VCF_START.search(content, 0, _SNIFFED_BYTES):
+            if is_vcf(source):
                 yield from self.genomic.read_vcf(content, None, source.name)
             else:
                 yield from self._read_table(content, source.name)

@@ -142,8 +142,8 @@ def _note_what_is_lacking(manifest: Manifest, species: str | None, home: Home) -
         logger.warning("%s is no species that tolva knew, so it is now one of its own.", species)
     with suppress(SetupError):  # another reference's damage is not this one's
         note_unreached(catalog.installed(home), manifest.name)
-        if "go" in manifest.holds and not References(home).has("go"):
-            logger.warning("GO terms need the ontology too: `tolva reference install ontology`.")
+        if "go" in manifest.holds:
+            References(home).note_missing_ontology()
 
 
 def _taxon_for(species: str, home: Home) -> int:

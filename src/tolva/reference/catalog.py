@@ -19,6 +19,7 @@ from pathlib import Path
 
 from tolva.errors import SetupError, UsageError
 from tolva.files import replacing
+from tolva.format_version import check_format
 from tolva.home import Home
 from tolva.mmseqs import checked_index
 
@@ -120,11 +121,8 @@ def open_reference(home: Home, name: str) -> Reference:
     folder = home.references / name
     try:
         fields = json.loads((folder / MANIFEST).read_bytes())
-        if fields["format"] > FORMAT:
-            raise SetupError(
-                f"The reference {name} has format {fields['format']}, and this tolva reads up to "
-                f"{FORMAT}. Upgrade tolva, or run `tolva reference remove {name}`."
-            )
+        removal = f"run `tolva reference remove {name}`"
+        check_format(f"The reference {name}", fields["format"], FORMAT, removal)
         manifest = Manifest(**fields | {"name": name})
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise damaged(name, f"{MANIFEST} cannot be read") from error

@@ -1,5 +1,6 @@
 """Everything that the installed references know, behind one object."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +22,8 @@ from tolva.reference.species import common_taxon, species_key
 from tolva.reference.tables import NameKind, Shelf, StoredProtein, may_be_same
 
 __all__ = ["Assembly", "HomologDatabase", "Orthologs", "References", "Site", "Unresolved"]
+
+logger = logging.getLogger(__name__)
 
 
 class HomologDatabase(NamedTuple):
@@ -48,6 +51,13 @@ class References:
         if kind == "go":
             return bool(holding("go") and holding("ontology"))
         return bool(holding(kind) or (kind == "sites" and holding("structures")))
+
+    def note_missing_ontology(self) -> None:
+        if self._shelf.holding("go") and not self.has("go"):
+            logger.warning(
+                "The GO terms are not used, since they need the ontology too. Run "
+                "`tolva reference install ontology`."
+            )
 
     def taxon(self, species: str) -> int:
         """For a number, or a scientific, Ensembl or common name."""

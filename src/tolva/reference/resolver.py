@@ -47,8 +47,7 @@ class Resolver:
         isoform: str,
         taxa: Mapping[str, int],
     ) -> dict[str, Protein | Unresolved]:
-        if isoform not in ISOFORM_RULES:
-            raise UsageError(f"--isoform is canonical or longest, not {isoform!r}.")
+        check_isoform_rule(isoform)
         names = list(dict.fromkeys(names))
         species = {name: species_of(taxa[name]) if name in taxa else taxon for name in names}
         meanings = {
@@ -305,6 +304,11 @@ class Resolver:
                 more = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
                 species = self.species_name(first.taxon)
                 logger.warning("%s: %s (%s, %s)%s.", note, names[0], first.label, species, more)
+
+
+def check_isoform_rule(rule: str) -> None:
+    if rule not in ISOFORM_RULES:
+        raise UsageError(f"--isoform is {' or '.join(ISOFORM_RULES)}, not {rule!r}.")
 
 
 def as_protein(name: str, stored: StoredProtein) -> Protein:

@@ -10,8 +10,7 @@ import polars as pl
 from tolva.errors import SetupError, UsageError
 from tolva.inputs.changes import parse_inline
 from tolva.inputs.proteins import ProteinSet, parse_proteins, read_proteins
-from tolva.inputs.text import open_text
-from tolva.prediction.sources import _SNIFFED_BYTES, _VCF_START, PastedText
+from tolva.prediction.sources import PastedText, is_vcf
 from tolva.progress import Progress, silent
 from tolva.protein import Protein
 from tolva.web.effort import UNBOUNDED, BoundedGatherer, Effort, TooLargeError
@@ -93,15 +92,16 @@ class Run:
         if asked.is_plain_list:
             requests = parse_inline(asked.variants)
             return [self.predictor.score(requests, proteins=supplied, explain=asked.explain)]
+        source = upload.path if upload else PastedText(asked.text)
         return self.predictor.predict_batches(
-            upload.path if upload else PastedText(asked.text),
+            source,
             fasta=supplied,
             explain=asked.explain,
             transcripts=asked.transcripts,
             genes=_words(asked.genes),
             samples=asked.samples,
             keep_columns=asked.keep_columns,
-            keep_records=keep_records and bool(_VCF_START.search(self._start())),
+            keep_records=keep_records and is_vcf(source),
             **self._genome,
         )
 
@@ -116,12 +116,6 @@ class Run:
             return read_proteins(upload.path)
         text = self.submission.sequences
         return parse_proteins(text) if text.strip() else ProteinSet()
-
-    def _start(self) -> bytes:
-        if upload := self.uploads.get("variants"):
-            with open_text(upload.path) as text:
-                return text.buffer.read(_SNIFFED_BYTES)
-        return self.submission.text[:_SNIFFED_BYTES].encode()
 
     def _met(self, resolved: Resolved) -> None:
         found = {name: each for name, each in resolved.items() if isinstance(each, Protein)}

@@ -105,11 +105,7 @@ class JobFolder:
         if path.exists():
             return path
         metadata = self.summary()["metadata"]
-        if suffix == "vcf.gz":
-            from tolva.outputs.vcf import write_indexed_vcf
-
-            write_indexed_vcf([self._everything().collect()], path, metadata)
-        elif suffix == "vcf":
+        if suffix in ("vcf", "vcf.gz"):
             write_results([self._everything().collect()], path, metadata)
         else:
             write_results(self.results().collect_batches(chunk_size=_ROWS_AT_ONCE), path, metadata)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from tolva.errors import SetupError
+from tolva.format_version import check_format
 
 FORMAT = 1
 """Of the database and of the jobs' folders."""
@@ -62,11 +63,7 @@ class JobTable:
         try:
             self._connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
             [(found,)] = self._run("PRAGMA user_version")
-            if found > FORMAT:
-                raise SetupError(
-                    f"The job database {path} has format {found}, and this tolva reads format "
-                    f"{FORMAT}. Upgrade tolva, or use another --home."
-                )
+            check_format(f"The job database {path}", found or FORMAT, FORMAT, "use another --home")
             self._run("PRAGMA secure_delete = ON")
             if not found:
                 self._connection.executescript(_SCHEMA)
