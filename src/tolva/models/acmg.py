@@ -25,11 +25,11 @@ def strengths(
 ) -> np.ndarray:
     """Indices into `STRENGTHS`."""
     result = np.zeros(len(probability), np.uint8)
-    for combination in np.flatnonzero(np.bincount(combinations)):
-        own = thresholds.get(thresholds_name(int(combination)), {})
+    for combination in np.flatnonzero(np.bincount(combinations)).tolist():
+        own = thresholds.get(thresholds_name(combination), {})
         rows = (combinations == combination) & knows_the_residue(combination)
         for index, strength in enumerate(STRENGTHS):
-            if strength in own:
+            if strength and strength in own:
                 reaches = np.greater_equal if index < FIRST_BP4 else np.less_equal
                 result[rows & reaches(probability, own[strength])] = index
     return result

@@ -49,7 +49,8 @@ def blocks_in(combination: int) -> tuple[str, ...]:
 def combinations(substitutions: Substitutions) -> np.ndarray:
     """For each substitution, the evidence that it has."""
     has = substitutions.residues.has
-    return sum(has[block] * combination_of([block]) for block in BLOCKS)[substitutions.row]
+    bits = [has[block] * combination_of([block]) for block in BLOCKS]
+    return np.sum(bits, axis=0)[substitutions.row]
 
 
 def sigmoid(log_odds: np.ndarray) -> np.ndarray:
