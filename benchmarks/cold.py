@@ -3,7 +3,6 @@
 from benchmarks import calls, table
 from benchmarks.bench import MODELS, Bench, Draw
 from benchmarks.measure import Cost, in_new_process, median
-from tolva.models.model import shipped_models
 from tolva.precompute.estimate import readable_time
 
 ABOUT_500 = range(475, 526)
@@ -17,8 +16,7 @@ def beside_sift4g(bench: Bench) -> None:
         "against SIFT4G",
     )
     lone = bench.draw(1, ABOUT_500)
-    accurate = ["accurate"] if "accurate" in shipped_models() else []
-    _compare(bench, lone, [*MODELS, *accurate], bench.given.repeats)
+    _compare(bench, lone, list(MODELS), bench.given.repeats)
     _compare(bench, bench.draw(bench.scaled(100)), list(MODELS), repeats=1)
 
 

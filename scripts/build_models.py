@@ -28,7 +28,7 @@ from tolva.training.recipe import Run
 from tolva.training.recipes import RECIPES
 
 # fast comes first: it teaches the projections.
-MODELS = ("fast", "standard", "pon-all", "accurate")
+MODELS = ("fast", "standard", "pon-all")
 
 
 class Builder:

@@ -37,13 +37,6 @@ CHECKPOINTS = {
             "e35647818e0e064351d4531ed480d225a002567b4b2b93ad3a9246d753150fc0",
             middle_layer=8,
         ),
-        Checkpoint(
-            "esm2-150m",
-            "facebook/esm2_t30_150M_UR50D",
-            "a695f6045e2e32885fa60af20c13cb35398ce30c",
-            "c3f1da8aea53bddd32c246c86168c23b9fd72341fb9db9a94436f855f5053566",
-            middle_layer=22,
-        ),
     )
 }
 

@@ -1,1 +1,1 @@
-"""Fits the ensembles of small networks behind standard, fast and accurate."""
+"""Fits the ensembles of small networks behind standard and fast."""
