@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from tolva.evidence.block import GO
+from tolva.evidence.block import GO, HOMOLOGS, ORTHOLOGS
 from tolva.experiments.data import Data, where
 from tolva.experiments.sizes import Size
 from tolva.models.model import Model
@@ -35,7 +35,11 @@ class Study:
 
     @cached_property
     def pon_p2_train(self) -> Examples:
-        return where(self.data.train, pl.col("ponp2_split") == "train")
+        rows = where(self.data.train, pl.col("ponp2_split") == "train")
+        # The work folder is named after the evidence, and other homologs should regrow no forest.
+        residues = rows.substitutions.residues.without([HOMOLOGS])
+        residues = replace(residues, stored={ORTHOLOGS: residues.stored[ORTHOLOGS]})
+        return replace(rows, substitutions=replace(rows.substitutions, residues=residues))
 
     @cached_property
     def pon_p2_test(self) -> Examples:
