@@ -25,11 +25,11 @@ DEFAULT_SECTIONS = {
     "memory": memory.by_size,
     "language-model": engines.language_model,
     "scoring": engines.scoring,
+    "web": further.web,
 }
 SECTIONS = DEFAULT_SECTIONS | {
     "set-up": further.set_up,
     "genomic": further.genomic,
-    "web": further.web,
 }
 
 

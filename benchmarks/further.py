@@ -1,4 +1,4 @@
-"""Sections that take minutes, and so run only when named."""
+"""The one-off set-up, genomic input and the web API."""
 
 import subprocess
 import sys

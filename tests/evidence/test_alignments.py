@@ -60,8 +60,8 @@ def test_sift_tolerates_what_a_column_shows_and_what_resembles_it():
     family = relatives(QUERY, [0.6] * 12, fixed={27, 28})
     family = [changed(each, 28, "ILV"[index % 3]) for index, each in enumerate(family)]
     scores = sift_scores(Columns(encode(QUERY), rows(family), 300))
-    assert scores[27].tolist() == [float(letter == "R") for letter in AMINO_ACIDS]
-    assert scores[28, code("V")] > scores[28, code("M")] > 0.05 > scores[28, code("D")]
+    assert 1 == scores[27, code("R")] > 0.05 > scores[27, code("K")] > scores[27, code("D")] > 0
+    assert scores[28, code("V")] > 0.5 > scores[28, code("M")] > scores[28, code("D")]
 
 
 def test_a_residue_shared_by_a_clade_arose_once_and_by_strangers_twice():

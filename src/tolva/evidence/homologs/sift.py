@@ -1,7 +1,6 @@
 """The SIFT score (Ng and Henikoff 2001), written from the published method.
 
-One part differs: pseudocounts come from BLOSUM62, where the paper draws them from a Dirichlet
-mixture.
+One part differs: a column's prior comes from BLOSUM62, where the paper has a Dirichlet mixture.
 """
 
 import numpy as np
@@ -10,6 +9,7 @@ from tolva.chemistry import BACKGROUND, BLOSUM62
 from tolva.evidence.columns import Columns, entropy, shares
 
 MEDIAN_CONSERVATION_BITS = 2.75
+PRIOR_SEQUENCES = 5
 
 _JOINT = BACKGROUND * 2.0 ** (BLOSUM62.astype(float) / 2)
 REPLACEMENT = _JOINT / _JOINT.sum(axis=1, keepdims=True)
@@ -21,12 +21,12 @@ def sift_scores(columns: Columns) -> np.ndarray:
     rows = _rows_until_diverse(columns)
     profile = shares(columns.totals(columns.position_weights(rows)))
     sequences = columns.aligned[:rows].sum(axis=0)[:, None]
-    # A column of dissimilar residues gets many pseudocounts, and an invariant one gets none.
+    # A column of dissimilar residues gets many pseudocounts. An invariant one gets a few too, or
+    # every change in a shallow alignment would tie at 0.
     diversity = (profile * _RANKS[profile.argmax(axis=1)]).sum(axis=1, keepdims=True)
-    varied = np.count_nonzero(profile, axis=1)[:, None] > 1
-    pseudocounts = np.where(varied, np.exp(diversity), 0)
-    expected = np.einsum("pa,ab->pb", profile, REPLACEMENT)
-    estimate = sequences * profile + pseudocounts * expected
+    counts = sequences * profile
+    prior = PRIOR_SEQUENCES * np.einsum("pa,ab->pb", profile, REPLACEMENT)
+    estimate = counts + np.exp(diversity) * (counts + prior) / (sequences + PRIOR_SEQUENCES)
     return estimate / np.maximum(estimate.max(axis=1, keepdims=True), 1e-12)
 
 
