@@ -85,7 +85,12 @@ def evidence(scored: Mapping[str, Scored], data: Data) -> None:
 
 def acmg(scored: Mapping[str, Scored], data: Data) -> None:
     reviewed = (pl.col("stars") > 0) & (pl.col("group") == "human")
-    cells = [_cells(evaluate(each.results().filter(reviewed))) for each in scored.values()]
+    results = {name: each.results() for name, each in scored.items()}
+    if "standard" in scored:
+        results["standard, no reference"] = scored["standard"].results(
+            [HOMOLOGS, ORTHOLOGS, GO, SITES]
+        )
+    cells = [_cells(evaluate(each.filter(reviewed))) for each in results.values()]
     rows = [
         [
             strength,
@@ -99,7 +104,7 @@ def acmg(scored: Mapping[str, Scored], data: Data) -> None:
         ]
         for strength in STRENGTHS[1:]
     ]
-    print_table("Likelihood ratios on rows with a ClinVar star", ["strength", *scored], rows)
+    print_table("Likelihood ratios on rows with a ClinVar star", ["strength", *results], rows)
 
 
 def weaknesses(scored: Mapping[str, Scored], data: Data) -> None:
