@@ -10,6 +10,7 @@ from pathlib import Path
 
 import polars as pl
 
+from tests.support import fasta_text
 from tolva.alphabet import AMINO_ACIDS
 from tolva.training.train import train
 
@@ -58,7 +59,7 @@ WITH_FAMILIES = LABELS.with_columns(family=pl.col("protein").str.head(1))
 
 
 def write_fasta(path, proteins):
-    path.write_text("".join(f">{name}\n{sequence}\n" for name, sequence in proteins.items()))
+    path.write_text(fasta_text(proteins))
     return path
 
 

@@ -202,10 +202,11 @@ class Predictor:
         manifest = self.model.manifest
         if needed := self.without & set(manifest.requires):
             raise UsageError(f"The model {self.model.name} cannot do without {needed.pop()}.")
-        if self._alignments and HOMOLOGS not in set(manifest.blocks) - self.without:
+        uses_homologs = HOMOLOGS in manifest.blocks and HOMOLOGS not in self.without
+        if self._alignments and not uses_homologs:
             raise UsageError("--msa gives homologs, which this run does not use.")
-        rests_on = [HOMOLOGS] if LANGUAGE_MODEL not in manifest.blocks else []
-        for block in manifest.requires or set(rests_on) & set(manifest.blocks) - self.without:
+        rests_on_homologs = uses_homologs and LANGUAGE_MODEL not in manifest.blocks
+        for block in manifest.requires or ([HOMOLOGS] if rests_on_homologs else []):
             if not (self.references.has(block) or (block == HOMOLOGS and self._alignments)):
                 reference = "swissprot" if block == HOMOLOGS else "mammals"
                 raise SetupError(

@@ -7,6 +7,7 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 from tolva.errors import UsageError
+from tolva.prediction.arguments import listed
 from tolva.training.recipe import Recipe
 from tolva.training.recipes import RECIPES
 
@@ -63,7 +64,7 @@ def _replaced(holder: Any, path: list[str], value: Any) -> Any:
 def _like(default: Any, value: Any, name: str) -> Any:
     """`value` in the type of `default`."""
     if isinstance(default, tuple):
-        return tuple(value.split(",") if isinstance(value, str) else _listed(value))
+        return tuple(value.split(",") if isinstance(value, str) else listed(value))
     if type(default) is float and type(value) is int:
         value = float(value)
     if type(default) in _KINDS and type(value) is not type(default):
@@ -72,7 +73,3 @@ def _like(default: Any, value: Any, name: str) -> Any:
     if isinstance(value, int | float) and not least <= value < math.inf:
         raise UsageError(f"`{name}` must be {least} or more, not {value!r}.")
     return value
-
-
-def _listed(value: Any) -> Sequence[Any]:
-    return value if isinstance(value, list | tuple) else [value]

@@ -41,22 +41,15 @@ class EmbeddingCache:
             self.run.progress("Embedding proteins", done, len(missing))
 
     def pass_to_store(self, proteins: Sequence[Protein]) -> None:
-        """Store what the language model block would compute, for the proteins that are here."""
-        block, store = (
-            LanguageModelBlock(self.checkpoint_name, self.home, 1),
-            Store(self.home.store),
-        )
-        summariser = Summariser(block.projection)
+        """Store what the language model block would compute. Call `fill` first."""
+        block = LanguageModelBlock(self.checkpoint_name, self.home, 1)
+        store, summariser = Store(self.home.store), Summariser(block.projection)
 
         def summarise(protein: Protein) -> None:
-            if (
-                self._path(protein).exists()
-                and not Path(store.path(block.shelf, protein.digest)).exists()
-            ):
-                cuts = [tile.keep_start for tile in tiles_for(len(protein))[1:]]
-                tiles = map(Encoding, *(np.split(array, cuts) for array in self.read(protein)))
-                rows = np.concatenate([summariser.summarise(tile) for tile in tiles])
-                store.write(block.shelf, protein.digest, rows)
+            cuts = [tile.keep_start for tile in tiles_for(len(protein))[1:]]
+            tiles = map(Encoding, *(np.split(array, cuts) for array in self.read(protein)))
+            rows = np.concatenate([summariser.summarise(tile) for tile in tiles])
+            store.write(block.shelf, protein.digest, rows)
 
         for done, _ in enumerate(map_in_threads(summarise, proteins, self.run.threads), start=1):
             self.run.progress("Storing summaries", done, len(proteins))
