@@ -1,10 +1,15 @@
 """Loads an ONNX graph for running."""
 
+import os
 from pathlib import Path
 
-import onnxruntime
-
 from tolva.errors import SetupError
+
+# Its official builds keep a device identifier and report to their maker, unless this is set before
+# they load. `disable_telemetry_events()` comes too late for that.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+import onnxruntime
 
 
 def load_session(graph: Path, *, if_damaged: str) -> onnxruntime.InferenceSession:
