@@ -12,6 +12,7 @@ from tests.training.toy import LABELS, PROTEINS, SAMPLE_MODEL, WITH_FAMILIES, tr
 from tolva import InputError, SetupError, UsageError, predict
 from tolva.models.model import Model
 from tolva.plots.sources import read_importances, read_predictions
+from tolva.training import code_version
 from tolva.training.network import ensemble
 
 label, family = pl.col("label"), pl.col("family")
@@ -152,3 +153,16 @@ def test_evaluate_finds_relatives_of_training_proteins_under_any_name(tolva, tmp
     fasta = toy.write_fasta(tmp_path / "p.fasta", proteins)
     run = tolva("evaluate", tmp_path / "l.csv", "--fasta", fasta, "--model", SAMPLE_MODEL)
     assert f"{labels.filter(protein='cousin').height} evaluated rows share a family" in run.err
+
+
+def test_networks_kept_by_other_code_are_not_reused(tmp_path, monkeypatch):
+    source = tmp_path / "package" / "features" / "sequence.py"
+    source.parent.mkdir(parents=True)
+    monkeypatch.setattr(code_version, "_PACKAGE", source.parents[1])
+    fitted, fit_member = [], ensemble.fit_member
+    monkeypatch.setattr(ensemble, "fit_member", lambda *a: fitted.append(a[-1]) or fit_member(*a))
+    for text, total in ("before", 2), ("before", 2), ("after", 4):
+        source.write_text(text)
+        code_version.code_version.cache_clear()
+        train_tiny(WITH_FAMILIES, tmp_path / "model")
+        assert len(fitted) == total

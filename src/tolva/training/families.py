@@ -13,9 +13,8 @@ from tolva.evaluation.similarity import SAME_FAMILY, similar_pairs
 from tolva.evidence.block import fingerprint
 from tolva.files import replacing
 from tolva.home import Home
+from tolva.training.code_version import code_version
 from tolva.training.recipe import Run
-
-_FORMAT = 1
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +59,7 @@ def with_families(
 
 
 def _relatives(sequences: list[str], home: Home, run: Run) -> pl.DataFrame:
-    path = run.work / f"relatives-{_FORMAT}-{fingerprint(*sequences)}.parquet"
+    path = run.work / f"relatives-{fingerprint(code_version(), *sequences)}.parquet"
     if not path.exists():
         log.info("Clustering %s proteins into families.", f"{len(sequences):,}")
         pairs = similar_pairs(sequences, sequences, SAME_FAMILY, home, run.threads)

@@ -15,6 +15,7 @@ from tolva.models.manifest import Manifest
 from tolva.models.model import TRAINING_KEYS, TRAINING_PROTEINS, substitution_keys
 from tolva.models.scores import blocks_in
 from tolva.training.acmg import acmg_thresholds
+from tolva.training.code_version import code_version
 from tolva.training.examples import Examples
 from tolva.training.recipe import Fitted, Recipe, Run
 
@@ -23,7 +24,7 @@ LEAST_ROWS_FOR_BLOCK = 20
 
 
 def fit_model(recipe: Recipe, examples: Examples, folder: Path, run: Run) -> Fitted:
-    """`run.work` may be shared: each recipe, seed and set of examples gets a folder in it."""
+    """`run.work` may be shared: the code, recipe, seed and examples name a folder in it."""
     blocks = [block for block in recipe.blocks if _can_be_learned(block, examples)]
     work = run.work / f"{recipe.name}-{_identity(recipe, examples, run.seed)}"
     work.mkdir(parents=True, exist_ok=True)
@@ -53,13 +54,18 @@ def _identity(recipe: Recipe, examples: Examples, seed: int) -> str:
         substitution_keys(examples.substitutions),
         examples.labels,
         examples.folds,
+        examples.families,
+        examples.groups,
+        examples.human,
         examples.weights(),
         residues.sites,
         *residues.go_terms,
         *residues.has.values(),
         *residues.stored.values(),
     ]
-    return fingerprint(repr(recipe), str(seed), *(array.tobytes() for array in arrays))
+    return fingerprint(
+        code_version(), repr(recipe), str(seed), *(each.tobytes() for each in arrays)
+    )
 
 
 def _write_training_set(examples: Examples, folder: Path) -> None:
