@@ -7,6 +7,7 @@ import pytest
 
 from tolva import predict
 from tolva.evaluation.measures import auc
+from tolva.models.model import Model
 
 # The start of human BTK (UniProt Q06187).
 SEQUENCE = "MAAVILESIFLKRSQQKKKTSPLNFKKRLFLLTVHKLSYYEYDFERGRRGSKKGSIDVEKITCVETVVPEK"
@@ -55,3 +56,16 @@ def test_the_labels_are_never_overwritten(tolva, tmp_path):
 def test_only_tables_can_hold_an_evaluation(tolva, tmp_path):
     run = tolva("evaluate", tmp_path / "a.csv", "-o", tmp_path / "a.vcf")
     assert (run.status, "is a table" in run.err) == (2, True)
+
+
+def test_rows_unlike_training_are_measured_apart_and_come_first(scored, tolva, tmp_path):
+    family = pl.Series([min(Model("standard").training_families)] * 4 + ["new"] * 6)
+    labels = [1, 0, 0, 0, 1, 0, 0, 0, 1, 1]
+    table = scored.drop("probability").with_columns(label=pl.Series(labels), family=family)
+    table.write_csv("labels.csv")
+    run = tolva("evaluate", "labels.csv", "--fasta=p.fasta", "-o", "a.csv", "--predictions=p.csv")
+    unseen = pl.read_csv("a.csv").filter(subset="unlike_training", measure="auc")["value"][0]
+    assert unseen == pytest.approx(auc(labels[4:], scored["probability"][4:]))
+    assert run.out.split("== ")[1].startswith("all, unlike training: 3 harmful, 3 neutral")
+    assert pl.read_csv("p.csv")["like_training"].to_list() == [True] * 4 + [False] * 6
+    assert tolva("plot", "roc", "p.csv", "-o", "roc.html").status == 0

@@ -7,7 +7,7 @@ from tolva.alphabet import AMINO_ACIDS
 from tolva.errors import InputError, UsageError
 from tolva.evaluation.report import evaluate
 from tolva.evaluation.scans import correlate, near_training
-from tolva.evaluation.selection import choose_split, count_overlap
+from tolva.evaluation.selection import choose_split, rows_like_training
 from tolva.evaluation.text import report_as_text, scans_as_text
 from tolva.inputs.labels import read_labels
 from tolva.inputs.scores import read_peers
@@ -102,10 +102,10 @@ def test_training_rows_are_evaluated_only_when_asked_for():
 
 def test_overlap_with_training_is_by_family_or_sequence(caplog):
     results = RESULTS.with_columns(family="group")
-    assert count_overlap(results, [], set()) == 0
+    assert rows_like_training(results, [], set()).sum() == 0
     assert not caplog.text
-    assert count_overlap(results, [], {"animal"}) == 1
-    assert count_overlap(results, ["a"], set()) == 5
+    assert rows_like_training(results, [], {"animal"}).sum() == 1
+    assert rows_like_training(results, ["a"], set()).sum() == 5
     assert "overstate" in caplog.text
 
 
@@ -137,3 +137,10 @@ def test_assays_near_a_training_protein(home):
 
     assays = {"95%": mutated(20), "80%": mutated(5), "domain": trained[50:130], "no": trained[::-1]}
     assert near_training(assays, [trained], home, threads=1) == {"95%", "domain"}
+
+
+def test_other_species_do_not_enter_a_likelihood_ratio():
+    human = RESULTS.filter(group="human").with_columns(human=True)
+    plants = human.filter(label=1).with_columns(human=False, acmg=pl.lit(None, pl.String))
+    report = evaluate(pl.concat([human, plants]).drop("group"))
+    assert figures(report, "all", subset="acmg:PP3")["likelihood_ratio"] == pytest.approx(2 / 3)

@@ -11,14 +11,14 @@ from tolva.evaluation.overlap import like_training
 from tolva.evaluation.report import evaluate
 from tolva.evaluation.resampling import RESAMPLES
 from tolva.evaluation.scans import correlate, near_training
-from tolva.evaluation.selection import choose_split, count_overlap, training_sequences
+from tolva.evaluation.selection import choose_split, rows_like_training, training_sequences
 from tolva.evaluation.text import report_as_text, scans_as_text
 from tolva.inputs.labels import read_labels
 from tolva.inputs.proteins import ProteinSet, read_proteins
 from tolva.inputs.requests import REQUEST_SCHEMA, Requests
 from tolva.inputs.scores import read_assays, read_peers, read_scan_scores
 from tolva.outputs.summary import Tally
-from tolva.protein import Protein
+from tolva.protein import HUMAN_TAXON, Protein
 
 if TYPE_CHECKING:
     from tolva.prediction.predictor import Predictor
@@ -49,12 +49,16 @@ def evaluate_labels(
     resolved = predictor.locator.resolve(names, proteins).values()
     found = [protein for protein in resolved if isinstance(protein, Protein)]
     trained_on = like_training(found, model, predictor.home, predictor.threads)
-    overlap = count_overlap(results, trained_on, model.training_families)
+    human = [protein.name for protein in found if protein.taxon == HUMAN_TAXON]
+    results = results.with_columns(
+        like_training=rows_like_training(results, trained_on, model.training_families),
+        human=pl.col("protein").cast(pl.String).is_in(human),
+    )
     report = evaluate(results, peers=peer_scores)
     facts = {
         "split": split,
         "rows_by_status": counts,
-        "rows_like_training": overlap,
+        "rows_like_training": results["like_training"].sum(),
         "resamples": RESAMPLES,
     }
     text = f"Split: {split}. Brackets hold 95% intervals.\n\n{report_as_text(report)}"

@@ -13,6 +13,7 @@ from tolva.status import Flag
 
 EVERY_GROUP = "all"
 OURS = "tolva"
+UNLIKE_TRAINING = "unlike_training"
 WITH_REJECTION = "_with_rejection"
 SCHEMA = pl.Schema(
     {
@@ -35,8 +36,8 @@ def evaluate(
     """One row a measure, in the columns of `SCHEMA`; a measure that is undefined is null.
 
     `results` needs `protein`, `label` and `probability`, which is null where a row was not scored.
-    It may have `class`, `group`, `family`, `flags` and `acmg`. `peers` is from `read_peers`, and
-    is matched by `protein` and `substitution`.
+    It may have `class`, `group`, `family`, `flags` and `acmg`, and the booleans `like_training` and
+    `human`. `peers` is from `read_peers`, and is matched by `protein` and `substitution`.
     """
     rows = _scored(results)
     if peers is not None:
@@ -61,8 +62,8 @@ def evaluate(
 
 
 def _scored(results: pl.DataFrame) -> pl.DataFrame:
-    def optional(name: str) -> pl.Expr:
-        return (pl.col(name) if name in results.columns else pl.lit(None)).cast(pl.String)
+    def optional(name: str, kind: type = str) -> pl.Expr:
+        return (pl.col(name) if name in results.columns else pl.lit(None)).cast(kind)
 
     rows = results.filter(pl.col("probability").is_not_nan()).select(
         "label",
@@ -70,6 +71,8 @@ def _scored(results: pl.DataFrame) -> pl.DataFrame:
         protein=optional("protein").fill_null(""),
         family=pl.coalesce(optional("family"), optional("protein"), pl.lit("")),
         start_codon=optional("flags").str.contains(Flag.START_CODON).fill_null(False),
+        like_training=optional("like_training", bool).fill_null(False),
+        human=optional("human", bool).fill_null(True),
         **{name: optional(name) for name in ("substitution", "class", "group", "acmg")},
     )
     if rows.is_empty():
@@ -101,18 +104,10 @@ def _with_and_without_start_codons(rows: pl.DataFrame) -> Iterator[tuple[str, pl
 
 def _sections(rows: pl.DataFrame, is_pool: bool, resamples: int) -> Iterator[_Section]:
     samples = Resamples(rows, resamples)
-    probabilities = rows["probability"].to_numpy()
-    yield _Section(
-        "all",
-        OURS,
-        {
-            **_sizes(samples),
-            **_ranking(samples, rows["probability"]),
-            "calibration_error": samples.calibration_error(probabilities),
-            **samples.confusion(probabilities >= 0.5, probabilities < 0.5),
-            **_calls(samples, rows["class"]),
-        },
-    )
+    yield _Section("all", OURS, _own_measures(samples, rows))
+    if rows["like_training"].n_unique() == 2:
+        unseen = rows.filter(like_training=False)
+        yield _Section(UNLIKE_TRAINING, OURS, _own_measures(Resamples(unseen, resamples), unseen))
     if is_pool:
         return
     for strength in rows["acmg"].drop_nulls().unique().sort():
@@ -120,7 +115,7 @@ def _sections(rows: pl.DataFrame, is_pool: bool, resamples: int) -> Iterator[_Se
         measures = {
             "harmful": samples.total(chosen & (samples.labels == 1))[:1],
             "neutral": samples.total(chosen & (samples.labels == 0))[:1],
-            "likelihood_ratio": samples.likelihood_ratio(chosen),
+            "likelihood_ratio": samples.likelihood_ratio(chosen, rows["human"].to_numpy()),
         }
         yield _Section(f"acmg:{strength}", OURS, measures)
     if "peers" in rows.columns:
@@ -128,6 +123,17 @@ def _sections(rows: pl.DataFrame, is_pool: bool, resamples: int) -> Iterator[_Se
             name.removesuffix(CALL_SUFFIX) for name in rows["peers"].struct.fields
         ):
             yield from _beside_peer(rows, peer, resamples)
+
+
+def _own_measures(samples: Resamples, rows: pl.DataFrame) -> _Measures:
+    probabilities = rows["probability"].to_numpy()
+    return {
+        **_sizes(samples),
+        **_ranking(samples, rows["probability"]),
+        "calibration_error": samples.calibration_error(probabilities),
+        **samples.confusion(probabilities >= 0.5, probabilities < 0.5),
+        **_calls(samples, rows["class"]),
+    }
 
 
 def _beside_peer(rows: pl.DataFrame, peer: str, resamples: int) -> Iterator[_Section]:

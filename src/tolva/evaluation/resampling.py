@@ -67,10 +67,10 @@ class Resamples:
             "coverage": self.total(harmful | neutral) / self.total(np.ones(len(truth))),
         }
 
-    def likelihood_ratio(self, chosen: np.ndarray) -> np.ndarray:
-        """How much more often harmful variants are among `chosen` than neutral ones."""
-        truth = self.labels == 1
-        shares = [ratio(self.total(chosen & side), self.total(side)) for side in (truth, ~truth)]
+    def likelihood_ratio(self, chosen: np.ndarray, among: np.ndarray) -> np.ndarray:
+        """Of the rows `among`, how much more often harmful ones are `chosen` than neutral ones."""
+        sides = (among & (self.labels == label) for label in (1, 0))
+        shares = [ratio(self.total(chosen & side), self.total(side)) for side in sides]
         return ratio(*shares)
 
 

@@ -28,21 +28,21 @@ def choose_split(labels: pl.DataFrame, split: str | None) -> tuple[pl.DataFrame,
     return labels.filter(pl.col("split") == split), split
 
 
-def count_overlap(
+def rows_like_training(
     results: pl.DataFrame, trained_on: Collection[str], families: Collection[str]
-) -> int:
-    """How many scored rows are of a protein or a family that was trained on; warns of them."""
+) -> pl.Series:
+    """Which scored rows are of a protein or a family that was trained on; warns of them."""
     seen = results["protein"].cast(pl.String).is_in(list(trained_on))
     if "family" in results:
         seen |= results["family"].is_in(list(families))
-    overlap = int((seen & results["probability"].is_not_null()).sum())
-    if overlap:
+    seen = seen.fill_null(False) & results["probability"].is_not_null()
+    if overlap := int(seen.sum()):
         logger.warning(
             "%s evaluated rows share a family or a sequence with the model's training set, so "
-            "these figures overstate its accuracy on new proteins.",
+            "figures that include them overstate its accuracy on new proteins.",
             f"{overlap:,}",
         )
-    return overlap
+    return seen
 
 
 def training_sequences(candidates: ProteinSet, digests: Collection[str]) -> list[str]:

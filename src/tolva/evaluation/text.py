@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from tolva.evaluation.report import OURS, WITH_REJECTION
+from tolva.evaluation.report import OURS, UNLIKE_TRAINING, WITH_REJECTION
 from tolva.inputs.scores import PUBLISHED_PREFIX
 
 _COUNTS = ("rows", "harmful", "neutral", "families", "tp", "tn", "fp", "fn")
@@ -28,10 +28,12 @@ def report_as_text(report: pl.DataFrame) -> str:
             for _, _, subset, predictor, measure, *numbers in part.iter_rows()
         }
         title = f"{group}, without start codons" if start_codons == "excluded" else group
-        sizes = ", ".join(f"{cells['all', OURS, name]} {name}" for name in _COUNTS[1:4])
-        tables = (list(rows(cells)) for rows in (_own_rows, _acmg_rows, _peer_rows))
-        shown = [_aligned(table) for table in tables if len(table) > 1]
-        blocks.append("\n\n".join([f"== {title}: {sizes}", *shown]))
+        if _subsets(cells, UNLIKE_TRAINING):
+            blocks += _own_blocks(cells, UNLIKE_TRAINING, f"{title}, unlike training")
+            title += ", with the rows like training"
+        blocks += _own_blocks(cells, "all", title)
+        tables = (list(rows(cells)) for rows in (_acmg_rows, _peer_rows))
+        blocks += [_aligned(table) for table in tables if len(table) > 1]
     return "\n\n".join(blocks)
 
 
@@ -52,11 +54,16 @@ def scans_as_text(assays: pl.DataFrame) -> str:
     return _aligned(table)
 
 
-def _own_rows(cells: _Cells) -> Iterator[list[str]]:
+def _own_blocks(cells: _Cells, subset: str, title: str) -> list[str]:
+    sizes = ", ".join(f"{cells[subset, OURS, name]} {name}" for name in _COUNTS[1:4])
+    return [f"== {title}: {sizes}", _aligned(list(_own_rows(cells, subset)))]
+
+
+def _own_rows(cells: _Cells, subset: str) -> Iterator[list[str]]:
     yield ["", "without rejection", "with rejection"]
-    for subset, _, measure in cells:
-        if subset == "all" and measure not in _COUNTS[:4] and not measure.endswith(WITH_REJECTION):
-            both = (cells.get(("all", OURS, measure + end), "") for end in ("", WITH_REJECTION))
+    for of, _, measure in cells:
+        if of == subset and measure not in _COUNTS[:4] and not measure.endswith(WITH_REJECTION):
+            both = (cells.get((subset, OURS, measure + end), "") for end in ("", WITH_REJECTION))
             yield [_title(measure), *both]
 
 
