@@ -14,6 +14,7 @@ from tolva.plots import alignment
 from tolva.plots.grid import ROWS, grid_of
 from tolva.plots.orthologs import orthologs_figure
 from tolva.plots.saturation import saturation_figure
+from tolva.plots.scanning import saturation_map
 from tolva.plots.structure import read_structure
 from tolva.plots.tube import tube_through
 from tolva.protein import Protein
@@ -155,3 +156,16 @@ def test_what_cannot_be_drawn_is_one_line(arguments, status, message, tolva, tmp
     command, *rest = arguments
     run = tolva("plot", command, EXAMPLES / "btk_orthologs.fasta", *rest, "-o", tmp_path / "a.html")
     assert (run.status, message in run.err, run.err.count("\n")) == (status, True, 1)
+
+
+def test_a_map_of_one_protein_ignores_the_others_of_a_scan():
+    both = scan({"first": START, "second": BTK[2].sequence[:60]})
+    [own, alone] = (
+        figure.data[2].z
+        for figure in (
+            saturation_figure(both, Protein("first", START), None),
+            saturation_map({"first": START}),
+        )
+    )
+    assert np.isfinite(own).sum() == 19 * len(START)
+    np.testing.assert_array_equal(own, alone)

@@ -48,15 +48,13 @@ def saturation_map(
     offline: options.OfflineOption = False,
 ) -> None:
     """The saturation map of one protein, with its sites."""
-    from tolva.plots.saturation import saturation_figure
+    from tolva.plots import scanning
     from tolva.plots.save import check_figure_output, save_figure
-    from tolva.plots.scanning import proteins_to_draw, scan_of
 
     check_figure_output(output)
     with predictor_of(context) as predictor:
-        (found,) = proteins_to_draw(predictor, [protein], fasta, most=1)
-        results = scan_of(predictor, found)
-    save_figure(saturation_figure(results, found, predictor.references.sites(found)), output)
+        figure = scanning.saturation_map(protein, predictor, fasta=fasta)
+    save_figure(figure, output)
 
 
 @app.command()

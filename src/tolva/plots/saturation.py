@@ -18,7 +18,9 @@ _COUNT_HEIGHT, _MAP_HEIGHT, _SITE_HEIGHT = 70, 320, 20
 def saturation_figure(
     results: pl.DataFrame, protein: Protein, sites: Sequence[Site] | None
 ) -> go.Figure:
-    """`results` are the rows of this protein's scan; cells without a score stay blank."""
+    """`results` hold this protein's scan; cells without a score stay blank."""
+    if "protein" in results and results["protein"].n_unique() > 1:
+        results = results.filter(protein=protein.name)
     grid = grid_of(results, protein.sequence)
     kinds = [kind for kind in SITE_KINDS if any(site.kind == kind for site in sites or ())]
     heights = [_COUNT_HEIGHT, _MAP_HEIGHT, *([_SITE_HEIGHT * len(kinds)] if kinds else [])]
