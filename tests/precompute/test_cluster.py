@@ -9,10 +9,13 @@ from distributed import LocalCluster
 
 from tests.precompute.lab import PROTEINS, QUICK, add_orthologs, files_of
 from tolva import Predictor, SetupError
+from tolva.evidence.esm import block as language_model
 from tolva.evidence.esm.block import LanguageModelBlock
 from tolva.evidence.orthologs.block import OrthologBlock
 from tolva.home import Home
 from tolva.precompute import fill_store
+from tolva.precompute.cluster import connected
+from tolva.protein import Protein
 from tolva.reference import building
 
 LOOPBACK = "127.0.0.1"
@@ -21,6 +24,14 @@ import os
 from tolva.evidence.orthologs.block import OrthologBlock
 OrthologBlock.compute = lambda block, proteins, compute=OrthologBlock.compute: (
     os._exit(1) if any(each.name == "P00003" for each in proteins) else compute(block, proteins)
+)
+"""
+
+
+NO_TOLVA = """
+from distributed import versions
+versions._version_cached = lambda name, of=versions._version_cached: (
+    None if name == "tolva" else of(name)
 )
 """
 
@@ -59,6 +70,11 @@ def cluster(tmp_path):
             for worker in started.workers:
                 worker.kill()
                 worker.wait()
+
+
+def threaded_cluster(workers):
+    loopback = {"host": LOOPBACK, "dashboard_address": f"{LOOPBACK}:0", "protocol": "tcp"}
+    return LocalCluster(n_workers=workers, threads_per_worker=1, processes=False, **loopback)
 
 
 def fill(predictor, **options):
@@ -125,5 +141,33 @@ def test_a_wrong_address_is_one_line(proteome, tolva):
         finished = tolva("precompute", proteome, *QUICK, "--scheduler", address)
     assert finished.status == 1
     assert "No Dask scheduler answers" in finished.err
+    secure = tolva("precompute", proteome, *QUICK, "--scheduler", address.replace("tcp", "tls"))
+    assert (secure.status, "certificates" in secure.err) == (1, True)
     for address in "", f"nonsense://{LOOPBACK}":
         assert tolva("precompute", proteome, *QUICK, "--scheduler", address).status == 2
+
+
+def test_an_adaptive_cluster_starts_workers_that_load_the_weights_once(home, monkeypatch):
+    loaded, encoder = [], language_model.Encoder
+    monkeypatch.setattr(language_model, "Encoder", lambda path: loaded.append(1) or encoder(path))
+    predictor = Predictor()
+    with threaded_cluster(0) as local:
+        local.adapt(minimum=0, maximum=1, interval="50ms")
+        for name, sequence in list(PROTEINS.items())[:2]:
+            proteins = [Protein(name, sequence)]
+            assert fill_store(predictor, proteins, scheduler=local.scheduler_address).computed == 1
+    assert len(loaded) == 1
+
+
+def test_a_worker_without_tolva_gets_no_task(home, proteome, cluster, tolva):
+    cluster.add_workers(1, home, "--preload", NO_TOLVA)
+    finished = tolva("precompute", proteome, *QUICK, "--scheduler", cluster.address)
+    assert (finished.status, "has no tolva" in finished.err) == (1, True)
+    assert not files_of(home.store)
+
+
+def test_a_client_that_has_closed_is_a_lost_scheduler(home):
+    with threaded_cluster(0) as local, connected(local.scheduler_address, Predictor()) as workers:
+        workers._client.close()
+        with pytest.raises(SetupError, match="was lost"):
+            workers.cores()

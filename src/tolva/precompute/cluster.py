@@ -8,8 +8,8 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 
 from distributed import Client, Future, KilledWorker, as_completed
-from distributed.client import ClosedClientError
 
+from tolva import __version__
 from tolva.errors import SetupError, UsageError
 from tolva.evidence.gather import Task
 from tolva.precompute.work import Outcome, Outcomes, one_by_one
@@ -26,18 +26,23 @@ class ClusterWorkers:
     def __init__(self, client: Client, job: Job) -> None:
         self._client = client
         self._job = job
+        self._checked: set[str] = set()
 
     def cores(self) -> int:
         """Waits for a first worker, which may be in a batch system's queue."""
-        with _noticing_loss():
-            while not (cores := sum(self._client.nthreads().values())):
+        with self._noticing_loss():
+            while not (threads := self._client.nthreads()):
                 log.info("Waiting for a worker to join the cluster.")
-                self._client.wait_for_workers(1)
-        return cores
+                # An adaptive cluster starts no worker until there is a task.
+                self._client.submit(int, pure=False).result()
+            if threads.keys() - self._checked:
+                self._check_releases()
+                self._checked = set(threads)
+        return sum(threads.values())
 
     def run(self, tasks: Sequence[Task], *, warm_up: bool = False) -> Outcomes:
         suspects = []
-        with _noticing_loss():
+        with self._noticing_loss():
             for task, outcome in self._attempts(deque(tasks), warm_up):
                 if outcome is None:
                     suspects += one_by_one(task)
@@ -77,6 +82,29 @@ class ClusterWorkers:
             key=f"{block.name}-{uuid.uuid4().hex}",
         )
 
+    def _check_releases(self) -> None:
+        """Dask compares only its own packages, and a task that cannot be loaded kills a worker."""
+        found = self._client.get_versions(packages=["tolva"])
+        workers = {f"worker {address}": each for address, each in found["workers"].items()}
+        for name, versions in ({"scheduler": found["scheduler"]} | workers).items():
+            if (release := versions["packages"]["tolva"]) != __version__:
+                raise SetupError(
+                    f"The Dask {name} has {f'tolva {release}' if release else 'no tolva'}. "
+                    f"Install tolva {__version__} there, and start it again."
+                )
+
+    @contextmanager
+    def _noticing_loss(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            # A client that has given up its scheduler fails in ways that Dask does not name.
+            if self._client.status == "running" and not isinstance(error, CancelledError | OSError):
+                raise
+            raise SetupError(
+                "The Dask scheduler was lost. What was done is stored; run again to resume."
+            ) from error
+
 
 @contextmanager
 def connected(address: str, predictor: Predictor) -> Iterator[ClusterWorkers]:
@@ -86,6 +114,10 @@ def connected(address: str, predictor: Predictor) -> Iterator[ClusterWorkers]:
         client = Client(address, set_as_default=False)
     except ValueError as error:
         raise UsageError(f"--scheduler {address} is not like tcp://HOST:8786.") from error
+    except TypeError as error:  # how Dask says that tls:// has no certificates
+        raise SetupError(
+            f"{address} needs TLS certificates. Set distributed.comm.tls in Dask's configuration."
+        ) from error
     except OSError as error:
         raise SetupError(
             f"No Dask scheduler answers at {address}. Check the address, and that it is running."
@@ -95,13 +127,3 @@ def connected(address: str, predictor: Predictor) -> Iterator[ClusterWorkers]:
         yield ClusterWorkers(client, job)
     finally:
         client.close()
-
-
-@contextmanager
-def _noticing_loss() -> Iterator[None]:
-    try:
-        yield
-    except (CancelledError, ClosedClientError, OSError) as error:
-        raise SetupError(
-            "The Dask scheduler was lost. What was done is stored; run again to resume."
-        ) from error

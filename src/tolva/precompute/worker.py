@@ -8,7 +8,8 @@ from typing import NamedTuple
 from distributed import get_worker
 
 from tolva.errors import SetupError
-from tolva.evidence.block import BLOCKS, StoredBlock
+from tolva.evidence.block import BLOCKS, LANGUAGE_MODEL, StoredBlock
+from tolva.evidence.esm.block import LanguageModelBlock
 from tolva.evidence.gather import Task
 from tolva.evidence.setup import gatherer_for
 from tolva.home import Home
@@ -32,7 +33,10 @@ def perform_on_worker(
     home = Home.locate(offline=job.offline)
     try:
         with _loading:
-            block = _blocks(job, home)[name]
+            if name == LANGUAGE_MODEL:
+                block = _language_model(job.language_model, home)
+            else:
+                block = _reference_blocks(job.token, home)[name]
         if block.shelf != shelf or list(map(block.key, proteins)) != keys:
             raise SetupError(
                 f"Its {name} would differ from those computed here. Give the workers this release "
@@ -44,7 +48,12 @@ def perform_on_worker(
 
 
 @lru_cache(maxsize=2)
-def _blocks(job: Job, home: Home) -> dict[str, StoredBlock]:
-    threads = get_worker().state.nthreads
-    gatherer = gatherer_for(BLOCKS, job.language_model, References(home), home, threads=threads)
+def _language_model(name: str, home: Home) -> StoredBlock:
+    """One copy for all runs: Dask cannot free it, and pauses a worker whose memory is full."""
+    return LanguageModelBlock(name, home, get_worker().state.nthreads)
+
+
+@lru_cache(maxsize=2)
+def _reference_blocks(token: str, home: Home) -> dict[str, StoredBlock]:
+    gatherer = gatherer_for(BLOCKS, None, References(home), home, threads=1)
     return {block.name: block for block in gatherer.blocks}
