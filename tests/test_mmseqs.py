@@ -71,3 +71,23 @@ def test_a_table_of_words_finds_the_same_whole_or_in_pieces(built, home, monkeyp
     second.unlink()
     with pytest.raises(SetupError, match="damaged"):
         mmseqs.checked_index(folder)
+
+
+@pytest.mark.parametrize(
+    ("script", "said"),
+    [
+        ("kill -9 $$", "lack of memory"),
+        ("exit 137", "lack of memory"),
+        ("echo Cannot close data file /tmp/x; exit 1", "/tmp/x. That disk is probably full"),
+        ("echo $MMSEQS_NUM_THREADS threads; exit 1", "status 1. 7 threads$"),
+    ],
+)
+def test_a_failure_names_its_cause_and_threads_follow_the_grant(home, monkeypatch, script, said):
+    stand_in = home.root / "mmseqs"
+    stand_in.write_text(f"#!/bin/sh\n{script}\n")
+    stand_in.chmod(0o755)
+    monkeypatch.setenv("PATH", str(home.root))
+    monkeypatch.delenv("MMSEQS_NUM_THREADS", raising=False)
+    monkeypatch.setattr(mmseqs, "available_cores", lambda: 7)
+    with pytest.raises(SetupError, match=said):
+        mmseqs.run_mmseqs(home, "indexdb")

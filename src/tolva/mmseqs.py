@@ -1,11 +1,14 @@
 """Runs MMseqs2, the search engine."""
 
+import os
+import re
 import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
 from tolva.errors import SetupError
 from tolva.home import Home
+from tolva.threads import available_cores
 
 INDEX_NAME = "proteins.idx"
 # MMseqs2's prefilters count positions in 16 bits.
@@ -13,6 +16,9 @@ LONGEST_SEQUENCE = 65_000
 # Up to this size, trying every protein is as fast as a table of words, which takes 0.9 GB.
 MOST_RESIDUES_WITHOUT_TABLE = 400_000
 _PLAIN_PROTEINS = b"\0\0"
+_FAILED_WRITE = re.compile(r"(?i)cannot close|not write|write error")
+# SIGKILL, seen directly or through the shell script that Debian calls `mmseqs`.
+_KILLED = (-9, 128 + 9)
 
 
 def find_mmseqs(home: Home) -> str:
@@ -28,14 +34,20 @@ def find_mmseqs(home: Home) -> str:
 def run_mmseqs(home: Home, module: str, *arguments: object) -> None:
     finished = subprocess.run(
         [find_mmseqs(home), module, *map(str, arguments), "-v", "1"],
+        # It would start a thread for each core of the node, whatever a scheduler granted.
+        env={"MMSEQS_NUM_THREADS": str(available_cores()), **os.environ},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
         errors="replace",
     )
+    if finished.returncode in _KILLED:
+        raise SetupError(f"MMseqs2 {module} was killed, probably for lack of memory. Allow more.")
     if finished.returncode:
         said = " ".join(finished.stdout.split())[-300:]
+        if _FAILED_WRITE.search(said):
+            said += ". That disk is probably full: make room, or choose another TMPDIR or --home."
         raise SetupError(f"MMseqs2 {module} failed with status {finished.returncode}. {said}")
 
 
@@ -52,7 +64,8 @@ def build_index(sequences: Iterable[str], folder: Path, home: Home) -> int:
     else:
         database = index.with_suffix("")
         run_mmseqs(home, "createdb", fasta, database, "--dbtype", 1)
-        # For proteins, `createindex` only calls this, from a script in a scratch folder.
+        # For proteins, `createindex` only calls this, from a script in a scratch folder. The table
+        # serves searches up to its default sensitivity, 5.7.
         run_mmseqs(home, "indexdb", database, database, "-k", 6)
     for path in folder.iterdir():
         if not path.name.startswith(INDEX_NAME):  # the index has its own copy of the sequences
