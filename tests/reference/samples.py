@@ -3,6 +3,7 @@
 import gzip
 import random
 
+from tests.support import fasta_text as fasta
 from tolva.alphabet import AMINO_ACIDS
 from tolva.codons.genetic_code import TRANSLATION
 
@@ -23,10 +24,6 @@ def cdna(sequence, choice=0):
     """`choice` picks among the codons of each residue."""
     codons = {aa: [c for c, coded in TRANSLATION.items() if coded == aa] for aa in set(sequence)}
     return "".join(codons[aa][choice % len(codons[aa])] for aa in sequence)
-
-
-def fasta(records):
-    return "".join(f">{header}\n{sequence}\n" for header, sequence in records.items())
 
 
 def packed(text):

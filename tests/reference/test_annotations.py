@@ -8,6 +8,7 @@ from tests.reference.samples import KINASE, MOUSE_KINASE, SHORT_ISOFORM, cdna, f
 from tests.support import shared_data
 from tolva.alphabet import GAP, encode
 from tolva.errors import InputError
+from tolva.evidence.setup import gatherer_for
 from tolva.inputs.text import open_text
 from tolva.reference import catalog
 from tolva.reference.formats.uniprot import read_entries
@@ -233,3 +234,14 @@ def test_annotations_that_reach_no_protein_are_pointed_out(add, caplog):
 def test_a_site_past_the_end_of_a_protein_beside_it_is_refused(add):
     with pytest.raises(InputError, match="past the end of its 120 residues"):
         add("lab", fasta({"g1": KINASE}), "protein,feature,start,end\ng1,domain,100,900\n")
+
+
+@pytest.mark.parametrize(("relative", "block"), [("mm10", "orthologs"), ("danRer11", "homologs")])
+def test_a_mammals_alignment_that_reaches_further_joins_the_homologs(
+    home, add, write, relative, block
+):
+    aligned = write("aligned/kin.fasta", fasta({"kin": KINASE, relative: MOUSE_KINASE}))
+    references = add("lab", fasta({"kin": KINASE}), aligned.parent, species="dog")
+    gatherer = gatherer_for(["homologs", "orthologs"], None, references, home, threads=1)
+    found = gatherer.gather([references.resolve(["kin"], {})["kin"]], [np.arange(5)])
+    assert [name for name, has in found.has.items() if has.any()] == [block]

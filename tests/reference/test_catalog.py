@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,12 @@ from hypothesis import strategies as st
 
 from tests.reference import samples
 from tests.reference.samples import HISTONE, KINASE, fasta
+from tests.support import program
+from tests.test_store import read_only
 from tolva.errors import SetupError, TolvaError
+from tolva.evidence.homologs.block import HomologBlock
+from tolva.home import Home
+from tolva.protein import Protein
 from tolva.reference import catalog
 from tolva.reference.library import References
 
@@ -190,3 +196,30 @@ def test_a_link_to_a_missing_disk_is_an_error_not_an_absent_reference(home, tmp_
         References(home)
     assert tolva("reference", "remove", "swissprot").status == 0
     assert References(home).versions() == {}
+
+
+def test_any_truncated_file_of_a_search_index_is_damage(home, add, tolva):
+    program("mmseqs")
+    block = HomologBlock(add("lab", fasta({"a": KINASE, "b": HISTONE}), homologs=True), home, {})
+    for path in list(block.databases[0].folder.iterdir()):
+        content = path.read_bytes()
+        path.write_bytes(content[:-2])
+        with pytest.raises(SetupError, match="lab is damaged"):
+            block.compute([Protein("p", KINASE)])
+        assert "lab is damaged" in tolva("reference", "list").err
+        path.write_bytes(content)
+    add("lab", fasta({"a": HISTONE}), replace=True)
+    with pytest.raises(SetupError, match="lab was replaced or removed while"):
+        block.compute([Protein("p", KINASE)])
+
+
+def test_a_read_only_home_is_read_and_refuses_changes_in_one_line(home, add, tolva, write):
+    add("lab", fasta({"a": KINASE}))
+    changes = ("remove", "lab"), ("add", write("new", fasta({"a": HISTONE})), "--no-homologs")
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(home.references, Path(folder, "references"))
+        with read_only(Path(folder)):
+            refusals = [tolva("reference", *change, "--home", folder) for change in changes]
+            assert sequence_in(Home(Path(folder))) == KINASE
+    for finished in refusals:
+        assert finished.status == 1 and finished.err.endswith(": Permission denied\n")

@@ -16,6 +16,7 @@ from tolva.reference.identifiers import accession_of
 from tolva.reference.lookup import UniProtLookup
 from tolva.reference.orthologs import Orthologs
 from tolva.reference.sites import Site, project_sites
+from tolva.reference.species import MAMMALS, names_other_than_mammal
 from tolva.reference.tables import (
     COUNT_TYPE,
     OMEGA_TYPE,
@@ -35,6 +36,9 @@ class Annotations:
         self._shelf = shelf
         self._lookup = lookup
         self._keys = lru_cache(REMEMBERED_ENTRIES)(lambda entry: annotation_keys(shelf, entry))
+        # The homolog block and the ortholog block each ask about a protein, one after the other.
+        self._alignment = lru_cache(64)(self._find_alignment)
+        self.has_mammal_orthologs = lru_cache(64)(self._has_mammal_orthologs)
         self._ancestors: dict[int, bytes] = {}
 
     def go_terms(self, protein: Protein) -> np.ndarray:
@@ -149,7 +153,13 @@ class Annotations:
         rows = self._shelf.rows("structures", "SELECT sequence, sites FROM structures")
         return [(sequence, _parsed_sites(sites)) for sequence, sites in rows]
 
-    def _alignment(self, protein: Protein) -> tuple[Tables, int, str] | None:
+    def _has_mammal_orthologs(self, protein: Protein) -> bool:
+        if protein.taxon not in MAMMALS or not (found := self._alignment(protein)):
+            return False
+        rows = found[0].rows("SELECT species FROM alignments WHERE rowid = ?", found[1])
+        return not any(_names_other_than_mammal(species) for (species,) in rows)
+
+    def _find_alignment(self, protein: Protein) -> tuple[Tables, int, str] | None:
         """Where the protein's alignment is, and its fingerprint."""
         for tables in self._shelf.holding("orthologs"):
             each = [
@@ -169,6 +179,11 @@ class Annotations:
                 shared = len({row[3] for row in chosen}) == 1
                 return (tables, chosen[0][2], chosen[0][3]) if shared else None
         return None
+
+
+@lru_cache(1024)
+def _names_other_than_mammal(stored: str) -> bool:
+    return any(map(names_other_than_mammal, json.loads(stored)))
 
 
 def _is_isoform(key: str) -> bool:

@@ -13,7 +13,7 @@ import shutil
 import sqlite3
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -67,6 +67,11 @@ class Reference:
 
     def checked(self, part: str) -> Path:
         """The file or folder `part`, once every file of it is known to be whole."""
+        if not self.folder.exists() and not self._is_current():
+            raise SetupError(
+                f"The reference {self.manifest.name} was replaced or removed while tolva was "
+                "running. Start tolva again."
+            )
         for name, size in self.manifest.sizes.items():
             path = self.folder / name
             if name.startswith(part) and not (path.is_file() and path.stat().st_size == size):
@@ -80,6 +85,10 @@ class Reference:
 
     def size(self) -> int:
         return size_of(self.folder)
+
+    def _is_current(self) -> bool:
+        path = self.folder.parent / MANIFEST
+        return path.exists() and self.manifest.content.encode() in path.read_bytes()
 
 
 def size_of(folder: Path) -> int:
@@ -190,8 +199,7 @@ def _seal(reference: Reference) -> None:
             with path.open("rb") as written:
                 os.fsync(written.fileno())
             name = path.relative_to(reference.folder).as_posix()
-            if not name.startswith(HOMOLOGS):  # mmseqs.checked_index knows its own files
-                reference.manifest.sizes[name] = path.stat().st_size
+            reference.manifest.sizes[name] = path.stat().st_size
     with replacing(reference.folder.parent / MANIFEST) as scratch:
         scratch.write_text(json.dumps(asdict(reference.manifest), indent=1) + "\n")
 
@@ -209,6 +217,14 @@ def remove(home: Home, name: str) -> None:
         elif folder.exists():
             (folder / MANIFEST).unlink(missing_ok=True)
             shutil.rmtree(folder)
+
+
+def tidy(home: Home, name: str) -> None:
+    """Delete what a process that was killed after publishing left, unless another is at work."""
+    with suppress(SetupError, OSError), writing(home, name):
+        shutil.rmtree(downloads_of(home, name), ignore_errors=True)
+        if not (home.references / name).is_symlink():
+            _clear_leftovers(home, name)
 
 
 def downloads_of(home: Home, name: str) -> Path:

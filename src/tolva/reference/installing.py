@@ -46,6 +46,8 @@ def install(
                 continue
             if not replace and _is_whole(home, stored):
                 logger.info("%s is installed already; --replace gets it again.", stored)
+                if not dry_run:
+                    catalog.tidy(home, stored)
             elif kind == "proteome":
                 plans.append(ensembl.proteome(stored, name))
             else:

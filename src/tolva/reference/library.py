@@ -117,6 +117,11 @@ class References:
             if "homologs" in r.manifest.holds
         )
 
+    def checked_homolog_folders(self) -> list[Path]:
+        """Asked for only before a search: answers from the store need no index."""
+        holding = self._shelf.holding("homologs")
+        return [tables.reference.checked(catalog.HOMOLOGS) for tables in holding]
+
     def go_terms(self, protein: Protein) -> np.ndarray:
         """Sorted GO numbers, with all their is_a and part_of ancestors."""
         return self._annotations.go_terms(protein)
@@ -128,6 +133,10 @@ class References:
     def ortholog_key(self, protein: Protein) -> str | None:
         """Changes whenever the alignment behind `orthologs` does."""
         return self._annotations.ortholog_key(protein)
+
+    def has_mammal_orthologs(self, protein: Protein) -> bool:
+        """Whether it is a mammal's, and has an alignment that names no other kind of species."""
+        return self._annotations.has_mammal_orthologs(protein)
 
     def orthologs(self, protein: Protein) -> Orthologs | None:
         return self._annotations.orthologs(protein)

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from functools import lru_cache
 
 # The scientific name comes first.
 MAMMALS = {
@@ -83,6 +84,7 @@ def common_taxon(name: str) -> int | None:
     return None
 
 
+@lru_cache(1024)
 def names_other_than_mammal(record: str) -> bool:
     """Whether a FASTA record's name holds that of a common species that is no mammal."""
     return _OTHER_NAMES.search(species_key(record)) is not None

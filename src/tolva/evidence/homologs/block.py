@@ -10,7 +10,6 @@ from tolva.evidence.homologs.search import search
 from tolva.home import Home
 from tolva.protein import Protein
 from tolva.reference.library import References
-from tolva.reference.species import MAMMALS
 
 # Raise it when the search's settings or the summary change.
 VERSION = 1
@@ -44,7 +43,7 @@ class HomologBlock:
     def compute(self, proteins: Sequence[Protein]) -> list[np.ndarray]:
         found = [np.zeros((0, len(protein)), np.uint8) for protein in proteins]
         if self.databases:
-            folders = [database.folder for database in self.databases]
+            folders = self.references.checked_homolog_folders()
             found = search([protein.sequence for protein in proteins], folders, self.home)
         return [
             summarise(protein.codes, np.vstack([rows, *self._further_rows(protein)]))
@@ -55,8 +54,10 @@ class HomologBlock:
         return LAYOUT.steps(rows, "log_hits")[:, 0] > 0
 
     def _ortholog_key(self, protein: Protein) -> str | None:
-        """The ortholog block knows only mammals; any other species' orthologs count as homologs."""
-        return None if protein.taxon in MAMMALS else self.references.ortholog_key(protein)
+        """The ortholog block knows only mammals; any other alignment counts as homologs."""
+        if self.references.has_mammal_orthologs(protein):
+            return None
+        return self.references.ortholog_key(protein)
 
     def _further_rows(self, protein: Protein) -> list[np.ndarray]:
         rows = [self.alignments[protein.sequence]] if protein.sequence in self.alignments else []

@@ -1,10 +1,9 @@
 """The ortholog block: the installed alignment of a mammal's gene.
 
 Among mammals, a residue seen in another species is nearly always harmless, and models learn that.
-In an alignment that reaches further it is not, so such an alignment is kept out of this block.
+In an alignment that reaches further it is not, so such an alignment joins the homologs instead.
 """
 
-import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,11 +13,8 @@ from tolva.evidence.block import ORTHOLOGS, fingerprint
 from tolva.evidence.orthologs.profile import LAYOUT, summarise
 from tolva.protein import Protein
 from tolva.reference.library import References
-from tolva.reference.species import MAMMALS, names_other_than_mammal
 
 VERSION = 1
-
-log = logging.getLogger(__name__)
 
 
 class OrthologBlock:
@@ -31,7 +27,7 @@ class OrthologBlock:
         self.references = references
 
     def key(self, protein: Protein) -> str | None:
-        if protein.taxon not in MAMMALS:
+        if not self.references.has_mammal_orthologs(protein):
             return None
         # Orthologs belong to a gene, so the sequence alone does not identify them.
         alignment = self.references.ortholog_key(protein)
@@ -45,13 +41,6 @@ class OrthologBlock:
 
     def _summarise(self, protein: Protein) -> np.ndarray:
         orthologs = self.references.orthologs(protein)
-        if orthologs and (other := next(filter(names_other_than_mammal, orthologs.species), None)):
-            log.warning(
-                "%s: its orthologs are not used, since %s is no mammal. Give them with --msa.",
-                protein.name,
-                other,
-            )
-            orthologs = None
         if orthologs is None:
             return np.zeros((len(protein), self.width), np.uint8)
         omega = orthologs.omega
