@@ -121,3 +121,9 @@ def test_a_shared_store_that_is_not_there_is_an_error(home, tmp_path, monkeypatc
     monkeypatch.setenv("TOLVA_SHARED_STORE", str(tmp_path / "unmounted"))
     with pytest.raises(SetupError, match="is not a store"):
         holds_rows(Store(home.store))
+
+
+def test_a_truncated_format_file_is_not_taken_for_a_newer_format(tmp_path):
+    (tmp_path / "format").touch()
+    with pytest.raises(SetupError, match=r"damaged\. It should hold the number 1"):
+        Store(tmp_path)

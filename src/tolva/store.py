@@ -19,7 +19,7 @@ import numpy as np
 import zstandard
 
 from tolva.errors import SetupError
-from tolva.files import replacing
+from tolva.files import DISK_FULL, replacing
 from tolva.format_version import check_format
 
 FORMAT = 1
@@ -29,7 +29,7 @@ SHARED_SETTING = "TOLVA_SHARED_STORE"
 LARGEST_ENTRY = 1 << 27
 _UNWRITABLE = {
     **dict.fromkeys((errno.EACCES, errno.EPERM, errno.EROFS), "is read-only"),
-    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), "has run out of disk space"),
+    **dict.fromkeys(DISK_FULL, "has run out of disk space"),
 }
 
 log = logging.getLogger(__name__)
@@ -70,7 +70,12 @@ def entry_name(shelf: str, key: str) -> str:
 
 
 def check_store_format(found: bytes, place: Path, advice: str) -> None:
-    check_format(f"The store in {place}", found.decode(errors="replace").strip(), FORMAT, advice)
+    if not found.strip().isdigit():
+        raise SetupError(
+            f"The file `{FORMAT_FILE}` of the store in {place} is damaged. It should hold the "
+            f"number {FORMAT}; put that right, or {advice}."
+        )
+    check_format(f"The store in {place}", found.decode().strip(), FORMAT, advice)
 
 
 class Store:
