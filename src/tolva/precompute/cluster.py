@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from typing import cast
 
 from distributed import Client, Future, KilledWorker, as_completed
 
@@ -84,7 +85,7 @@ class ClusterWorkers:
 
     def _check_releases(self) -> None:
         """Dask compares only its own packages, and a task that cannot be loaded kills a worker."""
-        found = self._client.get_versions(packages=["tolva"])
+        found = cast(dict, self._client.get_versions(packages=["tolva"]))
         workers = {f"worker {address}": each for address, each in found["workers"].items()}
         for name, versions in ({"scheduler": found["scheduler"]} | workers).items():
             if (release := versions["packages"]["tolva"]) != __version__:
