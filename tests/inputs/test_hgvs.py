@@ -98,3 +98,23 @@ def test_a_stray_cell_far_away_is_refused_before_loading(tmp_path):
 def test_the_first_of_two_changes_is_not_taken_for_a_protein(text):
     rows = rows_of(text, PastedText(f"change\tn\n{text}\t1\n"))
     assert brief(rows) == [(None, text, "multiple_changes")] * 2
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ("BTK\tp.Arg28Cys (het)", ("BTK", "R28C", None)),
+        ("BTK\tp.Arg28Cys (R28C)", ("BTK", "R28C", None)),
+        ("BTK\tp.Arg28Cys (R29C)", ("BTK", "p.Arg28Cys (R29C)", "multiple_changes")),
+        ("BTK\tp.Arg28Cys (fs)", ("BTK", "p.Arg28Cys (fs)", "not_missense")),
+        ("\u200bBTK\xa0\tp.Arg28Cys\u200b", ("BTK", "R28C", None)),
+        (f"BTK ({TRANSCRIPT})\tp.Arg28Cys", (TRANSCRIPT, "R28C", None)),
+    ],
+)
+def test_cells_as_a_laboratory_fills_them(cells, expected):
+    assert brief(parse_text(f"gene\tvariant\n{cells}\n").rows) == [expected]
+
+
+def test_a_row_with_only_its_coding_change_is_told_to_give_a_genome():
+    rows = parse_text("gene,cDNA,hgvs_p\nBTK,c.82C>T,p.R28C\nBTK,c.83G>A,\n").rows
+    assert "--assembly" in rows["message"][1]

@@ -1,6 +1,7 @@
 import gzip
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -142,3 +143,10 @@ def test_alignment_of_one_sequence_has_no_rows(saved):
 def test_bad_alignments_are_refused(text, cause, saved):
     with pytest.raises(InputError, match=cause):
         read_alignment(saved(text))
+
+
+def test_a_dash_is_standard_input_as_a_path_too(tmp_path, monkeypatch):
+    (tmp_path / "piped").write_text(">a\nMKRWL\n")
+    with (tmp_path / "piped").open() as piped:
+        monkeypatch.setattr("sys.stdin", piped)
+        assert read_proteins(Path("-")).sequences == {"a": "MKRWL"}

@@ -30,6 +30,7 @@ CARRIED_PREFIX = "input_"
 """Put before the name of a user's column that a result column has too."""
 
 _LONG_FORM = r"(?i)\bc\.|\):"
+_WORDY = rf"{_LONG_FORM}|\S\s\("
 _MONTH = "(?:jan|feb|m[aä]r|mrz|apr|ma[iy]|jun|jul|aug|sep|sept|o[ck]t|nov|de[cz])"
 _DATE = (
     rf"(?i)^(?:[0-9]{{1,2}}[-/. ]+{_MONTH}(?:[-/. ]+[0-9]{{2,4}})?|{_MONTH}[-/. ]+[0-9]{{2,4}}"
@@ -84,7 +85,7 @@ def parse_text(
 
 def parse_inline(texts: Sequence[str]) -> Requests:
     """From texts such as `Q06187:R28C`, or `R28C` alone, which leaves the protein null."""
-    if any(re.search(_LONG_FORM, text) for text in texts):
+    if any(re.search(_WORDY, text) for text in texts):
         return Requests(_requests(None, pl.Series(texts).str.strip_chars()))
     rows = []  # several times as fast, for the few that a command line holds
     for text in texts:
@@ -105,6 +106,8 @@ def _from_table(
         table.select(_text(column)).to_series() if column else None
         for column in (layout.protein, layout.coding)
     )
+    if coding is not None:  # a row with only its coding change is told what that needs
+        changes = changes.fill_null(coding)
     rows = _requests(proteins, changes, coding, supplied)
     return Requests(rows.hstack(_carried(table, layout, keep_columns, name).get_columns()))
 
@@ -141,7 +144,8 @@ def _requests(
     is_long = changes.str.contains(_LONG_FORM).fill_null(False)
     if is_long.any():
         coding = pl.select(pl.when(is_long).then(changes).otherwise(coding)).to_series()
-        changes = changes.replace({text: protein_part(text) for text in changes.filter(is_long)})
+    if len(wordy := changes.filter(changes.str.contains(_WORDY)).unique()):
+        changes = changes.replace({text: protein_part(text) for text in wordy})
     rows = split_proteins(proteins, changes)
     rows = rows.select("protein").hstack(parse_changes(rows["change"]))
     if coding is not None:

@@ -6,11 +6,14 @@ from tolva.inputs.notation import ACCESSION, NOT_A_NAME, TRANSCRIPT, WITH_PROTEI
 from tolva.inputs.proteins import ProteinSet
 
 _IS_ACCESSION = f"(?i)^(?:{ACCESSION}|{TRANSCRIPT})$"
+_GENE_WITH_TRANSCRIPT = rf"(?i)^[^\s()]+\s*\(({TRANSCRIPT})\)$"
 
 
 def split_proteins(proteins: pl.Series | None, changes: pl.Series) -> pl.DataFrame:
     """`protein` and `change`, with the cells that hold both taken apart."""
     protein, change, inner = pl.col("protein"), pl.col("change"), pl.col("inner")
+    if proteins is not None:
+        proteins = proteins.str.replace(_GENE_WITH_TRANSCRIPT, "${1}")
     rows = pl.DataFrame({"change": changes}).with_columns(
         protein=pl.lit(None, pl.String) if proteins is None else proteins
     )

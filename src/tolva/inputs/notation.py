@@ -46,6 +46,8 @@ _STARTS_AS_CHANGE = re.compile(_CHANGE, re.IGNORECASE)
 _WITH_PROTEIN = re.compile(WITH_PROTEIN)
 _CODING_CHANGE = re.compile(CODING_CHANGE)
 _GENE_IN_BRACKETS = re.compile(r"(?<=[0-9]) ?\([^()]+\)(?=:)")
+_WITH_REMARK = re.compile(r"(.*\S)\s+\(([^()]+)\)")
+_ZYGOSITY = re.compile(r"(?i)(?:het|hetero|hom|homo|hemi)(?:zygous)?\.?")
 _SUBSTITUTION = re.compile(rf"({_RESIDUE})([0-9]+)(?:-?>|→|DELINS)?({_RESIDUE}|[=?])")
 _SEVERAL = re.compile(rf"{_RESIDUE}[0-9]+{_RESIDUE}[;:,/+&|]*(?:P\.)?{_RESIDUE}(?:[0-9]|$|[,/])")
 _ESCAPED_SYNONYMOUS = re.compile(rf"{_RESIDUE}[1-9][0-9]*%3D")  # as VEP writes `=`
@@ -70,7 +72,7 @@ def protein_part(text: str) -> str:
     """`NM_000061.3(BTK):c.82C>T (p.Arg28Cys)` as `NM_000061.3:p.Arg28Cys`; other text as it is."""
     if len(text) > 2 * _LONGEST_CHANGE:
         return text
-    text = _GENE_IN_BRACKETS.sub("", text)
+    text = _without_remark(_GENE_IN_BRACKETS.sub("", text))
     pieces = [_unwrapped(piece) for piece in _CODING_CHANGE.split(text)]
     if len(pieces) != 2:
         return text
@@ -82,6 +84,15 @@ def protein_part(text: str) -> str:
         return after
     owner = re.search(f"(?i){TRANSCRIPT}", before) or re.fullmatch(r"[^\s:]+", before)
     return f"{owner[0]}:p.{after.removeprefix('p.')}" if owner and _is_change(after) else text
+
+
+def _without_remark(text: str) -> str:
+    """Drops a final `(het)`, or the same change spelled again, as in `p.Arg28Cys (R28C)`."""
+    if not (parts := _WITH_REMARK.fullmatch(text)):
+        return text
+    own = parse_change(split_protein(parts[1])[1])
+    idle = _ZYGOSITY.fullmatch(parts[2]) or (not own.status and own == parse_change(parts[2]))
+    return parts[1] if idle else text
 
 
 def _unwrapped(text: str) -> str:

@@ -25,6 +25,9 @@ MAXIMUM_COLUMNS = 2_000
 MAXIMUM_CELLS = 100_000_000
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SAMPLED_LINES = 200
+_CHARACTERS_AT_ONCE = 10_000_000
+# Text pasted from a web page brings along characters with no width.
+_BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\u200e\u2060\ufeff"
 _COLUMNS_OF_A_SPLIT_CHANGE = 3
 _EXTENT = re.compile(rb'<dimension ref="[A-Z0-9]+:([A-Z]{1,3})([0-9]{1,7})"')
 # A spreadsheet's error values, such as #N/A, are not comments.
@@ -63,15 +66,18 @@ def sheet_from_text(text: str, name: str) -> pl.DataFrame:
     # Counted before the split, which needs many times the memory.
     lines = text.count("\n", 0, -1) + 1
     check_size(lines, text.count(separator) // lines + 1, name)
-    rows = _split(text, separator, name)
-    lengths = rows.list.len().to_numpy()
-    width = int(lengths.max(initial=1))
+    rows, separator = _rows(text, separator, name)
+    width = int(rows.str.count_matches(separator, literal=True).to_numpy().max(initial=0)) + 1
     check_size(min(len(rows), lines), width, name)
-    return _tidy(
-        pl.DataFrame(
-            {f"column_{at + 1}": rows.list.get(at, null_on_oob=True) for at in range(width)}
-        )
-    )
+    # In pieces, since Polars reserves many times the memory that a split comes to use.
+    step = _CHARACTERS_AT_ONCE // max(width, len(text) // lines) + 1
+    starts = range(0, max(len(rows), 1), step)
+    return pl.concat(_tidy(_cells(rows[at : at + step], separator, width)) for at in starts)
+
+
+def _cells(rows: pl.Series, separator: str, width: int) -> pl.DataFrame:
+    names = [f"column_{at + 1}" for at in range(width)]
+    return rows.str.splitn(separator, width).struct.rename_fields(names).struct.unnest()
 
 
 def _separator_of(text: str) -> str:
@@ -97,21 +103,22 @@ def _separator_of(text: str) -> str:
     return best
 
 
-def _split(text: str, separator: str, name: str) -> pl.Series:
+def _rows(text: str, separator: str, name: str) -> tuple[pl.Series, str]:
+    """The rows without their quoting, and what now separates their cells."""
     if '"' in text:
         reader = csv.reader(
             io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True
         )
         try:
-            # Joined again so that Polars builds the lists, which is several times faster.
-            return pl.Series(["\0".join(row) for row in reader], dtype=pl.String).str.split("\0")
+            # Joined again so that Polars builds the columns, which is several times faster.
+            return pl.Series(["\0".join(row) for row in reader], dtype=pl.String), "\0"
         except csv.Error as error:
             if separator in ",;":  # elsewhere a lone quotation mark is ordinary text
                 raise InputError(
                     f"{name}, line {reader.line_num}: the quotation marks up to here do not pair "
                     f"up ({error})."
                 ) from error
-    return pl.Series([text]).str.split("\n").item().str.split(separator)
+    return pl.Series(text.split("\n")), separator
 
 
 def _read_workbook(content: bytes, name: str) -> pl.DataFrame:
@@ -182,13 +189,13 @@ def _sheet_with_data(sheets: dict[str, pl.DataFrame], name: str) -> pl.DataFrame
 def check_size(height: int, width: int, name: str) -> None:
     if height > MAXIMUM_ROWS or width > MAXIMUM_COLUMNS or height * width > MAXIMUM_CELLS:
         raise InputError(
-            f"{name} has {height:,} rows of up to {width:,} cells; the limits are "
-            f"{MAXIMUM_ROWS:,} rows, {MAXIMUM_COLUMNS:,} columns and {MAXIMUM_CELLS:,} cells. "
+            f"{name} has {height:,} lines of up to {width:,} cells; the limits are "
+            f"{MAXIMUM_ROWS:,} lines, {MAXIMUM_COLUMNS:,} columns and {MAXIMUM_CELLS:,} cells. "
             "Write one change a row, and split the file if it is still too large."
         )
 
 
 def _tidy(cells: pl.DataFrame) -> pl.DataFrame:
-    trimmed = pl.all().cast(pl.String).str.strip_chars()
+    trimmed = pl.all().cast(pl.String).str.strip_chars(_BLANKS)
     cells = cells.select(trimmed).select(pl.when(pl.all() != "").then(pl.all()))
     return cells.filter(pl.any_horizontal(pl.all().is_not_null()))

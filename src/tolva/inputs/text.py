@@ -72,7 +72,10 @@ def _decoding(name: str) -> Iterator[None]:
     try:
         yield
     except UnicodeDecodeError as error:
-        raise InputError(f"{name} is not UTF-8 text. Save it again with that encoding.") from error
+        raise InputError(
+            f"{name} is not UTF-8 text. Save it again with that encoding; in Excel, choose "
+            '"CSV UTF-8" or xlsx.'
+        ) from error
 
 
 @contextmanager
@@ -81,7 +84,7 @@ def _open_bytes(path: Path | str) -> Iterator[BinaryIO]:
         signal.siginterrupt(signal.SIGINT, True)  # Polars' handler would resume a waiting read
     try:
         check_bgzf_end(path)
-        stream = xopen(path, "rb", threads=0)
+        stream = xopen(os.fspath(path), "rb", threads=0)
     except OSError as error:
         raise InputError(f"{name_of(path)} cannot be read: {error.strerror or error}.") from error
     try:
