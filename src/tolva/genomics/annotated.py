@@ -1,14 +1,14 @@
 """Consequences that VEP, SnpEff or bcftools csq already wrote into a VCF."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import polars as pl
 
 from tolva.genomics.annotated_fields import Field, read_entries
 from tolva.genomics.coding import THREE_LETTERS
 from tolva.genomics.effects import Mark, as_effects, marked
-from tolva.genomics.panel import in_panel
+from tolva.genomics.panel import Panel
 from tolva.inputs.notation import parse_changes
 from tolva.inputs.proteins import ProteinSet
 from tolva.status import Status
@@ -27,11 +27,11 @@ class Annotated:
         field: Field,
         *,
         every_transcript: bool,
-        genes: Sequence[str],
+        panel: Panel | None,
         mane: Mapping[str, str],
         proteins: ProteinSet | None,
     ) -> None:
-        self._field, self._every_transcript, self._genes = field, every_transcript, genes
+        self._field, self._every_transcript, self._panel = field, every_transcript, panel
         self._mane, self._proteins = pl.Series(list(mane), dtype=pl.String).implode(), proteins
         self.panel_genes_seen = pl.DataFrame()
 
@@ -39,8 +39,8 @@ class Annotated:
         """As `Mapper.annotate`."""
         alleles = alleles.with_row_index("source")
         entries = read_entries(self._field, records, alleles.filter(pl.col("status").is_null()))
-        if self._genes:
-            entries = entries.filter(in_panel(self._genes, "gene", "gene_id", "transcript"))
+        if self._panel:
+            entries = entries.filter(self._panel.named_in("gene", "gene_id", "transcript"))
             seen = [self.panel_genes_seen, entries.select("gene", "gene_id", "transcript")]
             self.panel_genes_seen = pl.concat(seen, how="diagonal").unique()
         strays = self._strays(entries)

@@ -3,11 +3,12 @@
 import logging
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
 from tolva.errors import InputError
+from tolva.home import StrPath
 from tolva.inputs.column_names import named
 from tolva.inputs.options import split_genes
 from tolva.inputs.sheet import IS_COMMENT, read_sheet
@@ -26,17 +27,19 @@ _GENE_COLUMNS = [
     "locustag",
 ]
 _SEARCHED_ROWS = 50
+_FILE_NAME = re.compile(r"/|\.(txt|[ct]sv|xlsx?|list)$")
 
 logger = logging.getLogger(__name__)
 
 
-def read_panel(panels: Iterable[str]) -> list[str]:
+def read_panel(panels: Iterable[StrPath]) -> list[str]:
     genes: list[str] = []
     for panel in panels:
-        if os.path.lexists(panel) or re.search(r"/|\.(txt|[ct]sv|xlsx?|list)$", panel):
-            genes += _genes_in(read_sheet(panel))
-        else:
+        if isinstance(panel, str) and not (os.path.lexists(panel) or _FILE_NAME.search(panel)):
             genes += split_genes(panel)
+        else:
+            cells = _genes_in(read_sheet(os.fspath(panel)))
+            genes += [gene for cell in cells for gene in split_genes(cell)]
     if not genes:
         raise InputError("--genes names no gene.")
     return genes
@@ -52,26 +55,44 @@ def _genes_in(cells: pl.DataFrame) -> list[str]:
     return [cell for row in cells.filter(~IS_COMMENT).rows() for cell in row if cell]
 
 
-def in_panel(genes: Sequence[str], *columns: str) -> pl.Expr:
-    """Whether one of the columns names a gene of the panel, with or without a version."""
-    panel = [gene.upper() for gene in genes]
-    return pl.any_horizontal(
-        form.is_in(panel).fill_null(False) for name in columns for form in _forms(name)
-    )
+class Panel:
+    """Genes by symbol or identifier, in any letter case, with or without a version."""
 
+    def __init__(self, synonyms: Mapping[str, Sequence[str]]) -> None:
+        """Each gene, with its other symbols in upper case."""
+        self.genes = list(synonyms)
+        self._synonyms = synonyms
+        self._own = {gene.upper() for gene in synonyms}
+        self._names = pl.Series(list(self._own.union(*synonyms.values())), dtype=pl.String)
 
-def report_absent(genes: Sequence[str], found: pl.DataFrame, where: str) -> bool:
-    """Warns of the genes that no cell of `found` names. True if that is all of them."""
-    known = {
-        name
-        for column in found.columns
-        for form in _forms(column)
-        for name in found.select(form).to_series()
-    }
-    absent = [gene for gene in dict.fromkeys(genes) if gene.upper() not in known]
-    if absent and len(absent) < len(set(genes)):
-        logger.warning("Of the panel, %s: %s.", where, ", ".join(absent))
-    return len(absent) == len(set(genes))
+    def named_in(self, *columns: str) -> pl.Expr:
+        forms = (form for column in columns for form in _forms(column))
+        return pl.any_horizontal(f.is_in(self._names.implode()).fill_null(False) for f in forms)
+
+    def report(self, found: pl.DataFrame, where: str) -> bool:
+        """Warns of genes that `found` names otherwise or not at all. True if it names none."""
+        known = {
+            name
+            for column in found.columns
+            for form in _forms(column)
+            for name in found.select(form).to_series()
+        }
+        renamed = [
+            f"{gene} as {other}"
+            for gene, others in self._synonyms.items()
+            for other in others
+            if other in known and other not in self._own
+        ]
+        if renamed:
+            logger.warning("Of the panel, found under another symbol: %s.", ", ".join(renamed))
+        absent = [
+            gene
+            for gene, others in self._synonyms.items()
+            if known.isdisjoint([gene.upper(), *others])
+        ]
+        if 0 < len(absent) < len(self.genes):
+            logger.warning("Of the panel, %s: %s.", where, ", ".join(absent))
+        return len(absent) == len(self.genes)
 
 
 def _forms(column: str) -> tuple[pl.Expr, pl.Expr]:

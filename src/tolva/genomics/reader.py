@@ -17,8 +17,9 @@ from tolva.genomics.genes import Genes
 from tolva.genomics.genotypes import select_samples
 from tolva.genomics.hgvs import TranscriptChanges
 from tolva.genomics.mapper import Mapper
-from tolva.genomics.panel import in_panel, report_absent
+from tolva.genomics.panel import Panel, read_panel
 from tolva.genomics.stream import Stream
+from tolva.genomics.synonyms import other_symbols
 from tolva.genomics.vcf import Vcf
 from tolva.home import Home
 from tolva.inputs.column_names import with_distinct_names
@@ -56,19 +57,19 @@ class GenomicReader:
     @cached_property
     def chosen(self) -> pl.Series:
         """Which transcripts get rows."""
-        transcripts, panel = self.genes.transcripts, self._options.genes
+        transcripts, panel = self.genes.transcripts, self._panel
         chosen = pl.repeat(True, len(transcripts), eager=True)
         if self._options.transcripts != "all":
             chosen = self.genes.choose(self._references.mane())
         if not panel:
             return chosen
         names = transcripts.select("gene", "gene_id", "name")
-        if report_absent(panel, names, "the annotation has no coding gene"):
+        if panel.report(names, "the annotation has no coding gene"):
             raise InputError(
-                f"The annotation has none of the panel's genes ({listed(panel)}); it has names "
-                f"such as {listed(names['gene'].unique(maintain_order=True)[:3].to_list())}."
+                f"The annotation has none of the panel's genes ({listed(panel.genes)}); it has "
+                f"names such as {listed(names['gene'].unique(maintain_order=True)[:3].to_list())}."
             )
-        wanted = (in_panel(panel, "gene", "gene_id") & chosen) | in_panel(panel, "name")
+        wanted = (panel.named_in("gene", "gene_id") & chosen) | panel.named_in("name")
         return transcripts.select(wanted).to_series()
 
     def read_vcf(self, start: bytes, rest: TextIO | None, name: str) -> Iterator[Requests]:
@@ -81,7 +82,7 @@ class GenomicReader:
             annotated = Annotated(
                 field,
                 every_transcript=options.transcripts == "all",
-                genes=options.genes,
+                panel=self._panel,
                 mane=self._references.mane(),
                 proteins=self._proteins,
             )
@@ -99,11 +100,10 @@ class GenomicReader:
         stream.kept = carried.from_vcf(options.keep_columns, list(tags), name)
         stream.header = vcf.header if options.keep_records else None
         yield from stream.requests(vcf.records())
-        seen = annotated.panel_genes_seen if annotated and options.genes else None
-        if seen is not None and report_absent(options.genes, seen, f"{name} has no variant in"):
-            raise InputError(
-                f"{name} has no variant in the panel's genes ({listed(options.genes)})."
-            )
+        if annotated and (panel := self._panel):
+            absence = f"{name} has no variant in a gene named"
+            if panel.report(annotated.panel_genes_seen, absence):
+                raise InputError(f"{absence} as in the panel ({listed(panel.genes)}).")
 
     def read_inline(self, texts: Sequence[str]) -> Iterator[Requests]:
         return self._read_listed(lists.Listed(pl.Series(texts), None), "the variants given")
@@ -119,14 +119,28 @@ class GenomicReader:
 
     def stream(self, name: str, stated_assembly: str | None = None) -> Stream:
         genes = self.genes
-        taxon = HUMAN_TAXON if genes.contigs.assembly else self._assembly and self._assembly.taxon
         return Stream(
             lambda _, alleles: self._mapper.annotate(alleles),
             genes,
             Diagnosis(genes, name, stated_assembly),
-            taxon,
+            self._taxon,
             only_panel=bool(self._options.genes),
         )
+
+    @cached_property
+    def _taxon(self) -> int | None:
+        if self.genes.contigs.assembly:
+            return HUMAN_TAXON
+        return self._assembly.taxon if self._assembly else None
+
+    @cached_property
+    def _panel(self) -> Panel | None:
+        genes: list[str] = []
+        for given in self._options.genes:
+            genes += [given] if isinstance(given, str) else read_panel([given])
+        # An annotated VCF need not state its species, and nearly all panels are human.
+        taxon = self._taxon if self._options.has_genome else HUMAN_TAXON
+        return Panel(other_symbols(genes, taxon, self._home)) if genes else None
 
     @cached_property
     def _mapper(self) -> Mapper:
@@ -148,8 +162,8 @@ class GenomicReader:
             records = records.with_columns(c.alias(f"kept_{at}") for at, c in enumerate(kept))
             stream.kept = [pl.col(f"kept_{at}").alias(c) for at, c in enumerate(kept.columns)]
         records = self._transcript_changes.place(records)
-        if self._options.genes and "pinned" in records:
-            panel = in_panel(self._options.genes, "gene", "gene_id", "name")
+        if self._panel and "pinned" in records:
+            panel = self._panel.named_in("gene", "gene_id", "name")
             wanted = self.genes.transcripts.select(panel).to_series().gather(records["pinned"])
             records = records.filter(wanted.fill_null(True))
         yield from stream.requests(list(records.iter_slices(_ROWS_AT_ONCE)) or [records])
