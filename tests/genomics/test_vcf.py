@@ -1,4 +1,5 @@
 import gzip
+import io
 import subprocess
 import sys
 
@@ -18,6 +19,7 @@ from tests.genomics.toy import (
 from tests.support import program
 from tolva import InputError, UsageError
 from tolva.genomics import arrays
+from tolva.genomics.arrays import line_blocks
 from tolva.prediction.sources import PastedText
 
 GENE = Gene()
@@ -199,3 +201,16 @@ def test_the_size_of_blocks_changes_nothing(tmp_path, monkeypatch, strand):
     assert len(batches) > 2
     assert pl.concat(batch.rows for batch in batches).equals(whole)
     assert whole["flags"].str.contains("combined_codon").sum() == 2
+
+
+@pytest.mark.parametrize("already_read", [0, 30, 55])
+def test_the_limit_on_a_line_is_exact(already_read, monkeypatch):
+    def lengths(length):
+        text = f"first\n{'x' * length}\nlast\n"
+        blocks = line_blocks(io.StringIO(text[already_read:]), "calls", text[:already_read], 50)
+        return [len(line) for block in blocks for line in block]
+
+    monkeypatch.setattr("tolva.genomics.arrays.BLOCK_CHARACTERS", 10)
+    assert lengths(50) == [5, 50, 4]
+    with pytest.raises(InputError, match="limit of 50 characters"):
+        lengths(51)

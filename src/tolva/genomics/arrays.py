@@ -35,11 +35,11 @@ def texts_of(letters: np.ndarray) -> pl.Series:
 
 
 def line_blocks(
-    text: TextIO, name: str, start: str = "", longest: int = LONGEST_LINE
+    text: TextIO, name: str, start: str = "", longest: int | None = LONGEST_LINE
 ) -> Iterator[pl.Series]:
     """Whole lines, a few megabytes at a time. `start` is what was already read from `text`."""
     while block := start + text.read(BLOCK_CHARACTERS):
-        start, rest = "", text.readline(longest)
-        if len(rest) == longest:
+        start, block = "", block + text.readline(longest + 1 if longest else -1)
+        if longest and len(block) > longest and max(map(len, block.split("\n"))) > longest:
             raise InputError(f"{name} has a line past the limit of {longest:,} characters.")
-        yield pl.read_lines((block + rest).encode()).to_series()
+        yield pl.read_lines(block.encode()).to_series()

@@ -102,7 +102,7 @@ def _write_even_copy(source: Path, copy: Path) -> None:
 
     pending = ""
     with open_text(source) as text, copy.open("w", encoding="utf-8") as output:
-        for lines in line_blocks(text, str(source), longest=-1):
+        for lines in line_blocks(text, str(source), longest=None):
             lines = lines.str.strip_chars()
             edges = [0, *lines.str.starts_with(">").arg_true(), len(lines)]
             for number, (first, stop) in enumerate(pairwise(edges)):
