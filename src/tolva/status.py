@@ -15,6 +15,7 @@ class Status(StrEnum):
     AMBIGUOUS_PROTEIN = "ambiguous_protein"
     POSITION_OUT_OF_RANGE = "position_out_of_range"
     REFERENCE_MISMATCH = "reference_mismatch"
+    FRAGMENT_START = "fragment_start"
     # The change against its genome
     UNKNOWN_CONTIG = "unknown_contig"
     BROKEN_TRANSCRIPT = "broken_transcript"
@@ -27,6 +28,7 @@ class Flag(StrEnum):
     START_CODON = "start_codon"
     IN_TRAINING_SET = "in_training_set"
     ISOFORM_ASSUMED = "isoform_assumed"
+    NUMBERING_IN_DOUBT = "numbering_in_doubt"
     NEAR_SPLICE_SITE = "near_splice_site"
     SHARED_CODON = "shared_codon"
     COMBINED_CODON = "combined_codon"

@@ -34,6 +34,7 @@ def test_every_snv_gives_the_protein_of_the_changed_sequence(tmp_path_factory, g
         new = translated((gene.cds[: number - 1] + base + gene.cds[number:])[gene.phase :])
         at = (number - gene.phase - 1) // 3
         missense = old[at] != new[at] and "*" not in (old[at], new[at])
+        missense &= not (gene.phase and (at, old[at]) == (0, "M"))  # a fragment's false start
         assert row["substitution"] == (f"{old[at]}{at + 1}{new[at]}" if missense else None)
         assert row["hgvs_c"] == f"c.{number - gene.phase}{gene.cds[number - 1]}>{base}"
         near = any(cut - 3 < number <= cut + 3 for cut in gene.cuts)
@@ -197,4 +198,13 @@ def test_bacteria_have_several_start_codons(tmp_path):
     assert rows["consequence", "substitution"].rows() == [
         ("start_retained_variant", None),
         ("start_lost", "M1A"),
+    ]
+
+
+def test_a_methionine_that_begins_a_cds_without_its_start_is_not_scored(tmp_path):
+    gene = Gene(tags=";tag=cds_start_NF")
+    rows = mapped(tmp_path, gene, [gene.change(2, "C"), gene.change(7, "T")])
+    assert rows.select("hgvs_p", "consequence", "status").rows() == [
+        ("p.Met1Thr", "missense_variant", "fragment_start"),
+        ("p.Arg3Cys", "missense_variant", None),
     ]

@@ -173,3 +173,35 @@ def test_commands_import_only_what_they_need(arguments, unwanted):
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert not unwanted & set(finished.stdout.split())
+
+
+def test_a_change_that_fits_among_many_that_do_not_is_flagged(loaded):
+    def flags(*others):
+        results = loaded[0].predict("Q06187:R28W", "twin:R28W", *others, fasta=proteins)
+        return ["numbering_in_doubt" in (each or "") for each in results["flags"][:2]]
+
+    proteins = {"Q06187": BTK, "twin": BTK}
+    misfits = ["Q06187:W2C", "Q06187:W3C", "Q06187:W9999C"]
+    assert flags(*misfits) == [True, False]
+    assert flags(*misfits[:2] * 3) == [False, False]
+    assert flags(*misfits, "Q06187:A2C", "Q06187:A3C") == [False, False]
+
+
+def test_a_scan_too_long_for_its_format_is_refused_before_any_evidence(tolva, tmp_path, home):
+    (tmp_path / "long.fasta").write_text(f">long\n{BTK * 84}\n")
+    for suffix in ("html", "xlsx"):
+        finished = tolva("scan", tmp_path / "long.fasta", "-o", tmp_path / f"out.{suffix}")
+        assert finished.status == 2 and "can hold at most" in finished.err
+    assert not (home.root / "store").exists()
+
+
+def test_a_table_read_and_scored_in_pieces_gives_the_same(loaded, tmp_path, monkeypatch):
+    lines = [f"Q06187\t{BTK[at]}{at + 1}P" + "\tnote" * (at == 9) for at in range(11)]
+    (tmp_path / "changes.tsv").write_text("\n".join(["protein\tvariant\tremark", *lines]))
+    whole = loaded[0].predict(tmp_path / "changes.tsv", fasta=FASTA, keep_columns=True)
+    monkeypatch.setattr("tolva.inputs.sheet._CHARACTERS_AT_ONCE", 7)
+    monkeypatch.setattr("tolva.prediction.predictor.ROWS_AT_ONCE", 4)
+    parts = list(
+        loaded[0].predict_batches(tmp_path / "changes.tsv", fasta=FASTA, keep_columns=True)
+    )
+    assert len(parts) == 3 and pl.concat(parts).equals(whole)

@@ -76,6 +76,7 @@ def _translate(changes: pl.DataFrame, translations: dict[int, Translation]) -> p
     pick = np.lexsort((-weight, row))[firsts] if len(row) > len(firsts) else firsts
     several = np.add.reduceat(weight > 0, firsts, dtype=np.int64) > 1
     old, new, at_start = old[pick], new[pick].astype(np.uint8), at_start[pick]
+    residue = codon[pick] - first_codon[slot] + 1
     unknown = np.array(["N" in text for text in CODONS])[new_codon[pick]] | (old == ord("X"))
     rules = {
         Kind.NONSTANDARD: unknown,
@@ -85,6 +86,7 @@ def _translate(changes: pl.DataFrame, translations: dict[int, Translation]) -> p
         Kind.STOP_GAINED: new == _STOP,
         Kind.STOP_LOST: old == _STOP,
         Kind.SEVERAL_RESIDUES: several,
+        Kind.FRAGMENT_START: (residue == 1) & (old == _METHIONINE) & ~at_start,
     }
     standard = np.where(at_start, Kind.START_LOST, Kind.MISSENSE)
     otherwise = np.where(_IS_STANDARD[old] & _IS_STANDARD[new], standard, Kind.NONSTANDARD)
@@ -97,7 +99,7 @@ def _translate(changes: pl.DataFrame, translations: dict[int, Translation]) -> p
         *words_for(kind),
         marks=pl.col("marks") | pl.Series(~whole[slot] * Mark.PARTIAL_CDS.value, dtype=pl.UInt8),
         kind=kind,
-        residue=codon[pick] - first_codon[slot] + 1,
+        residue=residue,
         within_codon=codon_counts == 1,
         old=texts_of(old),
         new=texts_of(new),

@@ -50,6 +50,7 @@ class Kind(IntEnum):
     START_LOST = auto()
     NONSTANDARD = auto()
     SEVERAL_RESIDUES = auto()
+    FRAGMENT_START = auto()
     SYNONYMOUS = auto()
     START_RETAINED = auto()
     STOP_RETAINED = auto()
@@ -75,6 +76,10 @@ _WORDS = {
     Kind.START_LOST: ("start_lost", None),
     Kind.NONSTANDARD: ("missense_variant", "Only the twenty standard amino acids are scored."),
     Kind.SEVERAL_RESIDUES: ("missense_variant", "The variant changes more than one residue."),
+    Kind.FRAGMENT_START: (
+        "missense_variant",
+        "The annotation lacks this gene's start, and its first methionine would be scored as one.",
+    ),
     Kind.SYNONYMOUS: ("synonymous_variant", "The change is synonymous."),
     Kind.START_RETAINED: ("start_retained_variant", "The codon is still a start codon."),
     Kind.STOP_RETAINED: ("stop_retained_variant", "The codon is still a stop codon."),
@@ -98,6 +103,7 @@ _OTHER_STATUS = {
     Kind.START_LOST: None,
     Kind.NONSTANDARD: Status.NONSTANDARD_RESIDUE.value,
     Kind.SEVERAL_RESIDUES: Status.MULTIPLE_CHANGES.value,
+    Kind.FRAGMENT_START: Status.FRAGMENT_START.value,
 }
 
 

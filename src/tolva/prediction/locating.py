@@ -1,6 +1,6 @@
 """Finds each requested substitution on its protein, or says why it is not there."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
@@ -10,13 +10,20 @@ import polars as pl
 
 from tolva.alphabet import encode
 from tolva.inputs.proteins import ProteinSet
+from tolva.prediction.fragments import has_false_start
 from tolva.prediction.scored_columns import pick
 from tolva.protein import Protein
 from tolva.reference.library import References, Unresolved
 from tolva.status import Status
 
 MOST_ISOFORMS_NAMED = 5
+_FEWEST_MISFITS = 3
 _PLACES = 1 << 20  # more than any protein's length
+_FALSE_START = Unresolved(
+    Status.FRAGMENT_START,
+    "The sequence is a fragment, and its first methionine would be scored as a start codon. Give "
+    "the whole protein.",
+)
 
 
 class Located(NamedTuple):
@@ -28,8 +35,10 @@ class Located(NamedTuple):
     row: np.ndarray
     """For each of `fitting`, its residue's index among all the `positions`."""
     variant: np.ndarray
+    in_doubt: np.ndarray
+    """For each of `fitting`, whether most other requests for its protein do not fit."""
     refusals: dict[int, Unresolved]
-    """By request."""
+    """By request, in order."""
     sequence_ids: pl.Series
     """For each request."""
 
@@ -95,6 +104,7 @@ class Locator:
         found = encode("".join(sequences))[(starts[owner] + position)[inside]]
         fits[inside] = found == reference[inside]
 
+        doubted = _doubted(owner, position, fits)
         isoforms = cache(self.references.isoforms)
         refusals = {}
         for index in np.flatnonzero(~fits).tolist():
@@ -102,6 +112,10 @@ class Locator:
             if isinstance(answer, Protein):
                 answer = _misfit(answer, texts[index], isoforms(answer))
             refusals[index] = answer
+        false_start = cache(has_false_start)
+        for index in np.flatnonzero(fits & (position == 0)).tolist():
+            if false_start(answers[owner[index]], self.references):
+                fits[index], refusals[index] = False, _FALSE_START
 
         places, row = np.unique((owner * _PLACES + position)[fits], return_inverse=True)
         owners, firsts = np.unique(places // _PLACES, return_index=True)
@@ -112,9 +126,22 @@ class Locator:
             np.split(places % _PLACES, firsts)[1:],
             row,
             variant[fits],
-            refusals,
+            np.isin(owner[fits], doubted),
+            dict(sorted(refusals.items())),
             pick(pl.Series(sequence_ids, dtype=pl.String), owner),
         )
+
+
+def _doubted(owner: np.ndarray, position: np.ndarray, fits: np.ndarray) -> np.ndarray:
+    """Proteins that seem numbered by another isoform, where one change in 17 fits by chance."""
+    if np.count_nonzero(~fits) < _FEWEST_MISFITS:
+        return owner[:0]
+    places = owner * _PLACES + position.clip(0, _PLACES - 1)
+    right, wrong = (
+        np.bincount(np.unique(places[chosen]) // _PLACES, minlength=owner.max() + 1)
+        for chosen in (fits, ~fits)
+    )
+    return np.flatnonzero((wrong >= _FEWEST_MISFITS) & (wrong > right))
 
 
 def _proteins(answers: Iterable[Protein | Unresolved]) -> list[Protein]:
@@ -132,18 +159,20 @@ def _misfit(protein: Protein, change: str, isoforms: Mapping[str, str]) -> Unres
         reason = f"has {protein.sequence[position - 1]} at {position}"
     else:
         status, reason = Status.POSITION_OUT_OF_RANGE, f"has {len(protein)} residues"
-    fitting = [
-        name for name, each in isoforms.items() if each[position - 1 : position] == change[0]
-    ]
-    return Unresolved(
-        status,
-        f"{change} does not fit {protein.sequence_id or protein.name}, which {reason}. "
-        + _isoform_advice(fitting),
-    )
+    advice = _advice(protein, change, isoforms)
+    name = protein.sequence_id or protein.name
+    return Unresolved(status, f"{change} does not fit {name}, which {reason}. {advice}")
 
 
-def _isoform_advice(fitting: Sequence[str]) -> str:
-    if not fitting:
-        return "Is the numbering from another isoform?"
+def _advice(protein: Protein, change: str, isoforms: Mapping[str, str]) -> str:
+    place = slice(int(change[1:-1]) - 1, int(change[1:-1]))
+    fitting = [name for name, each in isoforms.items() if each[place] == change[0]]
     named = ", ".join(fitting[:MOST_ISOFORMS_NAMED])
-    return f"It fits the isoform {named}; ask for that by name if you meant it."
+    if protein.sequence[place] == change[-1]:
+        wild_type = f" ({named} has {change[0]} there)" if fitting else ""
+        return f"If this sequence already carries the change, give the one without it{wild_type}."
+    if protein.sequence_id in fitting:
+        return f"It fits the reference's {protein.sequence_id}, which your sequence replaces."
+    if fitting:
+        return f"It fits the isoform {named}; ask for that by name if you meant it."
+    return "Is the numbering from another isoform?"

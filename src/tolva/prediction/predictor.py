@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,7 @@ from tolva.prediction.results import ResultBuilder
 from tolva.prediction.saturation import scannable_positions
 from tolva.prediction.scored_columns import pick
 from tolva.prediction.sources import Input, read_requests
+from tolva.prediction.training_set import TrainingSet
 from tolva.progress import Progress, silent
 from tolva.protein import Protein
 from tolva.reference.library import References, Unresolved
@@ -42,6 +44,7 @@ from tolva.threads import available_cores, batched_by_size
 
 # A scan holds the evidence of this many residues at once, whatever the number of proteins.
 SCAN_RESIDUES = 64_000
+ROWS_AT_ONCE = 1_000_000
 
 log = logging.getLogger(__name__)
 
@@ -67,6 +70,7 @@ class Predictor:
         self.home = Home.locate(home, offline=offline)
         self.model = Model(model)
         self.references = References(self.home)
+        self.training_set = TrainingSet(self.model, self.references)
         self.threads = threads or available_cores()
         self.progress = progress
         taxon = None if species is None else self.references.taxon(str(species))
@@ -92,16 +96,27 @@ class Predictor:
         return _joined(self.predict_batches(*inputs, fasta=fasta, explain=explain, **options))
 
     def predict_batches(
-        self, *inputs: Input, fasta: Sequences | None = None, explain: bool = False, **options: Any
+        self,
+        *inputs: Input,
+        fasta: Sequences | None = None,
+        explain: bool = False,
+        before_scoring: Callable[[pl.DataFrame], None] = lambda rows: None,
+        **options: Any,
     ) -> Iterator[pl.DataFrame]:
-        """As `predict`, in pieces, for input too large to hold."""
+        """As `predict`, in pieces, for input too large to hold.
+
+        `before_scoring` is shown each piece's requests, and may refuse them by raising.
+        """
         proteins = protein_set(fasta)
         flat = [each for given in inputs for each in listed(given)]
         met: set[str] = set()
-        for requests in read_requests(
-            flat, InputOptions(**options), self.references, proteins, self.home
-        ):
-            yield self._score(requests, proteins, explain, met)
+        reading = InputOptions(**options)
+        # Whatever reads records or genotypes needs a record's rows together; its blocks are small.
+        whole = reading.keep_records or reading.samples
+        for requests in read_requests(flat, reading, self.references, proteins, self.home):
+            before_scoring(requests.rows)
+            for rows in [requests.rows] if whole else requests.rows.iter_slices(ROWS_AT_ONCE):
+                yield self._score(replace(requests, rows=rows), proteins, explain, met)
         self._check_alignments_used(met)
 
     def score(
@@ -129,7 +144,7 @@ class Predictor:
         self._check_alignments_used(
             {each.sequence for _, each in wanted if isinstance(each, Protein)}
         )
-        builder = ResultBuilder(self.model, self.threads, explain)
+        builder = ResultBuilder(self.model, self.threads, explain, self.training_set)
         sized = (
             (each, len(each[1]) if isinstance(each[1], Protein) else SCAN_RESIDUES)
             for each in wanted
@@ -138,7 +153,7 @@ class Predictor:
         for batch in batched_by_size(sized, SCAN_RESIDUES):
             # An unresolved name closes its batch, so results stay in the order asked for.
             found = [each for _, each in batch if isinstance(each, Protein)]
-            positions = [scannable_positions(each) for each in found]
+            positions = [scannable_positions(each, self.references) for each in found]
             whole = len(batch) == len(wanted)
             residues = self.gatherer.gather(found, positions, self.progress if whole else silent)
             yield from builder.saturation(residues)
@@ -195,7 +210,7 @@ class Predictor:
             met.update(protein.sequence for protein in located.proteins)
         residues = self.gatherer.gather(located.proteins, located.positions, self.progress)
         substitutions = Substitutions(residues, located.row, located.variant)
-        builder = ResultBuilder(self.model, self.threads, explain)
+        builder = ResultBuilder(self.model, self.threads, explain, self.training_set)
         return builder.answers(rows, pending, located, substitutions)
 
     def _check_evidence(self) -> None:

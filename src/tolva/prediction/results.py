@@ -13,6 +13,7 @@ from tolva.prediction.explain import EXPLANATION_SCHEMA
 from tolva.prediction.locating import Located
 from tolva.prediction.saturation import all_substitutions
 from tolva.prediction.scored_columns import pick, scored_columns
+from tolva.prediction.training_set import TrainingSet
 from tolva.reference.library import Unresolved
 from tolva.status import Flag
 from tolva.threads import map_in_threads
@@ -37,6 +38,8 @@ class ResultBuilder:
     model: Model
     threads: int
     explain: bool
+    training_set: TrainingSet | None = None
+    """Without it, a substitution is looked for on its own sequence only."""
 
     @property
     def schema(self) -> dict[str, pl.DataType]:
@@ -57,6 +60,9 @@ class ResultBuilder:
             flags = pick(rows["flags"], scored)
             for name, column in self._in_pieces(substitutions, flags).items():
                 columns[name] = _merged(columns.get(name), _spread(column, scored, rows.height))
+        if len(doubted := scored[located.in_doubt]):
+            flags = pl.repeat(Flag.NUMBERING_IN_DOUBT.value, len(doubted), eager=True)
+            columns["flags"] = _merged(columns["flags"], _spread(flags, doubted, rows.height))
         if located.refusals:
             refused = pending[list(located.refusals)]
             reasons = located.refusals.values()
@@ -78,7 +84,11 @@ class ResultBuilder:
             substitutions = all_substitutions(own)
             owner = own.owner[substitutions.row]
             places = pick(_LETTERS, own.reference) + pl.Series(own.position + 1).cast(pl.String)
-            columns = scored_columns(self.model, substitutions, explain=self.explain) | {
+            trained = self._trained_on(substitutions)
+            scored = scored_columns(
+                self.model, substitutions, trained_on=trained, explain=self.explain
+            )
+            columns = scored | {
                 "protein": pick(names, owner),
                 "substitution": pick(places, substitutions.row)
                 + pick(_LETTERS, substitutions.variant),
@@ -96,19 +106,31 @@ class ResultBuilder:
         near = np.zeros(len(flags), bool)
         if flags.null_count() < len(flags):
             near = flags.str.contains(Flag.NEAR_SPLICE_SITE).fill_null(False).to_numpy()
+        trained = self._trained_on(substitutions)
 
-        def scored(some: Substitutions, near: np.ndarray) -> dict[str, pl.Series]:
-            return scored_columns(self.model, some, near_splice_site=near, explain=self.explain)
+        def scored(some: Substitutions, rows: slice) -> dict[str, pl.Series]:
+            return scored_columns(
+                self.model,
+                some,
+                near_splice_site=near[rows],
+                trained_on=trained[rows],
+                explain=self.explain,
+            )
 
         if len(substitutions) <= ROWS_IN_PIECE:
-            return scored(substitutions, near)
+            return scored(substitutions, slice(None))
 
         def piece(start: int) -> pl.DataFrame:
             chosen = slice(start, start + ROWS_IN_PIECE)
-            return pl.DataFrame(scored(substitutions.take(chosen), near[chosen]))
+            return pl.DataFrame(scored(substitutions.take(chosen), chosen))
 
         starts = range(0, len(substitutions), ROWS_IN_PIECE)
         return pl.concat(list(map_in_threads(piece, starts, self.threads))).to_dict()
+
+    def _trained_on(self, substitutions: Substitutions) -> np.ndarray:
+        if self.training_set is None:
+            return self.model.was_trained_on(substitutions)
+        return self.training_set.holds(substitutions)
 
     def _frame(self, columns: dict[str, pl.Series], height: int) -> pl.DataFrame:
         """The result's own columns, empty where not given, then the carried ones."""

@@ -38,6 +38,7 @@ def scored_columns(
     substitutions: Substitutions,
     *,
     near_splice_site: np.ndarray | None = None,
+    trained_on: np.ndarray | None = None,
     explain: bool = False,
 ) -> dict[str, pl.Series]:
     """The columns from `probability` to `message`, and the explanation."""
@@ -52,7 +53,8 @@ def scored_columns(
     human = np.array([protein.taxon == HUMAN_TAXON for protein in residues.proteins], bool)
     assumed = np.array([protein.isoform_assumed for protein in residues.proteins], bool)
     owner = residues.owner[row]
-    flags = at_start + 2 * model.was_trained_on(substitutions) + 4 * assumed[owner]
+    trained_on = model.was_trained_on(substitutions) if trained_on is None else trained_on
+    flags = at_start + 2 * trained_on + 4 * assumed[owner]
     strength[at_start | ~human[owner]] = 0
     if near_splice_site is not None:
         # A harmless amino acid change says nothing of the effect on splicing.
