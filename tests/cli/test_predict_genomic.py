@@ -83,3 +83,25 @@ def test_a_scan_does_not_overwrite_its_input(tolva, tmp_path):
     path.write_text(f">mine\n{PROTEIN}\n")
     assert tolva("scan", path, *MODEL, "-o", path).status == 2
     assert PROTEIN in path.read_text()
+
+
+def test_a_ranked_workbook_names_its_panel_and_keeps_genotypes_as_text(predict, tmp_path):
+    summary = ("--summary", tmp_path / "ranked.tsv")
+    options = ("--genes", "ONE,TWO", "--samples", "--rank", *summary)
+    assert predict(*options, "-o", tmp_path / "out.xlsx").status == 0
+    sheets = pl.read_excel(tmp_path / "out.xlsx", sheet_id=0)
+    plain = table(predict("--summary", tmp_path / "plain.tsv").out).drop_nulls("probability")
+    columns = ("substitution", "probability", "mother_genotype")
+    assert sheets["results"][columns].equals(plain.sort("probability", descending=True)[columns])
+    assert (tmp_path / "ranked.tsv").read_text() == (tmp_path / "plain.tsv").read_text()
+    about = sheets["about"].rows()
+    assert ("panel", "ONE") in about
+    assert ("notes", "Of the panel, the annotation has no coding gene: TWO.") in about
+    assert predict("--rank", "-o", tmp_path / "out.vcf").status == 2
+
+
+def test_only_the_ranked_rows_count_towards_a_formats_limit(predict, tmp_path, monkeypatch):
+    monkeypatch.setattr("tolva.outputs.workbook.MAXIMUM_ROWS", 2)
+    assert "at most 2 rows" in predict("-o", tmp_path / "out.xlsx").err
+    assert not (tmp_path / "out.xlsx").exists()
+    assert predict("--rank", "-o", tmp_path / "out.xlsx").status == 0

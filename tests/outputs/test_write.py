@@ -97,7 +97,7 @@ def test_carried_numbers_stay_numbers(capfd):
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("a.xlsx", "suffix"), ("a.parquet.gz", "suffix"), ("no/a.tsv", "no folder"), ("", "a folder")],
+    [("a.docx", "suffix"), ("a.parquet.gz", "suffix"), ("no/a.tsv", "no folder"), ("", "a folder")],
 )
 def test_impossible_outputs_are_refused_beforehand(name, cause, folder):
     with pytest.raises(UsageError, match=cause):

@@ -2,12 +2,16 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
 from tolva.cli import options
-from tolva.cli.predicting import predictor_of
+from tolva.cli.predicting import notes_added_to, predictor_of
+from tolva.errors import UsageError
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Inputs = Annotated[
     list[str],
@@ -50,6 +54,9 @@ Summary = Annotated[
     Path | None,
     Option("--summary", metavar="FILE", help="Also count each sample's harmful alleles by gene."),
 ]
+Rank = Annotated[
+    bool, Option("--rank", help="Put the most harmful first, and leave out what is not missense.")
+]
 KeepColumns = Annotated[bool, Option("--keep-columns", help="Carry the input's other columns.")]
 KeepColumn = Annotated[
     list[str] | None,
@@ -71,6 +78,7 @@ def predict(
     samples: Samples = False,
     sample: Sample = None,
     summary: Summary = None,
+    rank: Rank = False,
     keep_columns: KeepColumns = False,
     keep_column: KeepColumn = None,
     model: options.ModelOption = "standard",
@@ -84,17 +92,22 @@ def predict(
     offline: options.OfflineOption = False,
 ) -> None:
     """Score substitutions, or the missense variants of a genome."""
+    from tolva.outputs.ranking import ranked
     from tolva.outputs.summary import Tally
     from tolva.outputs.write import (
         check_output,
         check_table_output,
         is_vcf,
         refuse_overwriting,
+        row_counter,
         write_results,
     )
+    from tolva.status import Status
 
     check_output(output, allow_vcf=True)
     check_table_output(summary)
+    if rank and is_vcf(output):
+        raise UsageError("A VCF stays in the genome's order. With --rank, write a table or .html.")
     read = [*inputs, *(fasta or ()), *(msa or ()), *(genes or ()), genome, annotation]
     refuse_overwriting([output, summary], read)
     if genes:
@@ -102,13 +115,19 @@ def predict(
 
         genes = read_panel(genes)
 
-    tally = Tally()
+    tally, count = Tally(), row_counter(output)
+
+    def count_rows(rows: "pl.DataFrame") -> None:
+        left_out = (rows["status"] == Status.NOT_MISSENSE.value).sum() if rank else 0
+        count(rows.height - int(left_out))
+
     with predictor_of(context) as predictor, ExitStack() as stack:
         frames = tally.count(
             predictor.predict_batches(
                 *inputs,
                 fasta=fasta,
                 explain=explain,
+                before_scoring=count_rows,
                 genome=genome,
                 annotation=annotation,
                 assembly=assembly,
@@ -121,9 +140,13 @@ def predict(
             )
         )
         metadata = predictor.metadata()
+        if genes:
+            # Whoever is handed the result must see which genes it covers, and which it does not.
+            metadata["panel"] = genes
+            stack.enter_context(notes_added_to(metadata))
         if summary:
             from tolva.outputs.samples import summarising
 
             frames = stack.enter_context(summarising(frames, summary, metadata))
-        write_results(frames, output, metadata)
+        write_results(ranked(frames) if rank else frames, output, metadata)
     tally.report()

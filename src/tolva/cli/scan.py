@@ -27,12 +27,15 @@ def scan(
 ) -> None:
     """Score all 19 substitutions at each position of proteins."""
     from tolva.outputs.summary import Tally
-    from tolva.outputs.write import check_output, refuse_overwriting, write_results
+    from tolva.outputs.write import check_output, refuse_overwriting, row_counter, write_results
+    from tolva.prediction.saturation import row_count
 
     check_output(output)
     refuse_overwriting([output], [*proteins, *(fasta or ()), *(msa or ())])
     tally = Tally()
     with predictor_of(context) as predictor:
-        frames = predictor.scan_batches(*proteins, fasta=fasta, explain=explain)
+        wanted = predictor.resolve(*proteins, fasta=fasta)
+        row_counter(output)(sum(row_count(each) for _, each in wanted))
+        frames = predictor.scan_resolved(wanted, explain=explain)
         write_results(tally.count(frames), output, predictor.metadata())
     tally.report()

@@ -1,5 +1,6 @@
 """Writes result frames as they arrive, in the format that the output's suffix names."""
 
+import math
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -16,7 +17,7 @@ from tolva.files import replacing
 from tolva.outputs.json_rows import to_json
 
 FORMAT_VERSION = 1
-TABLE_SUFFIXES = (".tsv", ".csv", ".json", ".parquet")
+TABLE_SUFFIXES = (".tsv", ".csv", ".json", ".parquet", ".xlsx")
 METADATA_SUFFIX = ".meta.json"
 _INDEXED_VCF_SUFFIXES = (".vcf.gz", ".vcf.bgz")
 
@@ -34,12 +35,16 @@ class Format(NamedTuple):
         module, function = self.writer.split(":")
         return getattr(import_module(module), function)
 
+    def most_rows(self) -> float:
+        return getattr(import_module(self.writer.split(":")[0]), "MAXIMUM_ROWS", math.inf)
+
 
 FORMATS = {
     ".tsv": Format("tolva.outputs.delimited:write_tsv", holds_metadata=False, can_be_gzipped=True),
     ".csv": Format("tolva.outputs.delimited:write_csv", holds_metadata=False, can_be_gzipped=True),
     ".json": Format("tolva.outputs.json_rows:write_json", can_be_gzipped=True),
     ".parquet": Format("tolva.outputs.parquet:write_parquet"),
+    ".xlsx": Format("tolva.outputs.workbook:write_workbook"),
     ".vcf": Format("tolva.outputs.vcf:write_vcf"),
     ".html": Format("tolva.plots.html_report:write_html"),
 }
@@ -66,6 +71,21 @@ def check_table_output(path: Path | None) -> None:
     check_output(path, allow_vcf=True)
     if path is not None and _format_of(path) not in map(FORMATS.get, TABLE_SUFFIXES):
         raise UsageError(f"This output is a table; end its name in {', '.join(TABLE_SUFFIXES)}.")
+
+
+def row_counter(path: Path | None) -> Callable[[int], None]:
+    """Adds up the numbers that it is given, and refuses more rows than the output can hold."""
+    room = most = math.inf if path is None else _format_of(path).most_rows()
+
+    def add(rows: int) -> None:
+        nonlocal room
+        if (room := room - rows) < 0:
+            raise UsageError(
+                f"{path} can hold at most {most:,} rows. Write .tsv or .parquet, or shorten the "
+                "result, as `predict --rank` and `--genes` do."
+            )
+
+    return add
 
 
 def check_writable(path: Path) -> None:
@@ -106,13 +126,13 @@ def write_results(
         with ExitStack() as stack:
             if path is not None and path.suffix.lower() == ".gz":
                 stream = stack.enter_context(xopen(stream, "wb", format="gz", threads=0))
-            chosen.load()(_alike(frames), stream, versioned)
+            chosen.load()(_checked(frames, path), stream, versioned)
 
     if path is not None and path.name.lower().endswith(_INDEXED_VCF_SUFFIXES):
         from tolva.outputs.vcf_index import indexed_bgzf
 
         with indexed_bgzf(path, preset="vcf") as stream:
-            chosen.load()(_alike(frames), stream, versioned)
+            chosen.load()(_checked(frames, path), stream, versioned)
     elif path is None or is_standard_output(path):
         _to_standard_output(write_to)
     elif _is_stream(path):
@@ -163,9 +183,10 @@ def _is_stream(path: Path) -> bool:
     )
 
 
-def _alike(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    columns = None
+def _checked(frames: Iterable[pl.DataFrame], path: Path | None) -> Iterator[pl.DataFrame]:
+    columns, count = None, row_counter(path)
     for frame in frames:
+        count(frame.height)
         columns = columns or frame.columns
         if frame.columns != columns:
             raise ValueError(f"frames differ in their columns: {columns} and {frame.columns}")
