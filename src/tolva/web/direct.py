@@ -1,6 +1,6 @@
 """Direct answers. Requests that wait for the store together are scored in one call.
 
-A call costs much the same for one row as for twenty, and a row's answer does not depend on its
+A call costs much the same for one row as for twenty, and a row's score does not depend on its
 company.
 """
 
@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import polars as pl
 from anyio import CapacityLimiter, Lock, to_thread
 
+from tolva.status import Status
 from tolva.web.effort import DIRECT, STORED, Effort, TooLargeError
 from tolva.web.engine import Engine
 from tolva.web.run import Run
@@ -76,7 +77,8 @@ class StoredAnswers:
         effort = STORED._replace(input_bytes=DIRECT.input_bytes, rows=DIRECT.rows)
         run = Run(self._engine, joined, effort)
         [results] = run.frames()
-        if run.notes:  # a note may name one client's protein
+        # A note may name one client's protein, and changes that do not fit put others in doubt.
+        if run.notes or (results["status"] != Status.SCORED).any():
             return
         closing, start = _closing(run), 0
         for each in group:
