@@ -29,7 +29,7 @@ LARGE = SMALL | {"variants": "R28C\n" * MANY}
 
 @contextmanager
 def in_process(home, **settings):
-    app = create_app(Settings(home, threads=1, **settings))
+    app = create_app(Settings(home, **{"threads": 1, "workers": 1} | settings))
     with TestClient(app, base_url="http://127.0.0.1:8000", follow_redirects=False) as client:
         yield client
 
@@ -58,7 +58,7 @@ class Process:
     def __init__(self, home, *options, **environment):
         self.log_path = home.root / f"{time.monotonic_ns()}.log"
         command = [sys.executable, "-c", "from tolva.cli import run; run()", "serve", "--port=0"]
-        command += ["--threads=1", "--offline", "--home", home.root, *options]
+        command += ["--threads=1", "--workers=1", "--offline", "--home", home.root, *options]
         with self.log_path.open("w") as log:
             self.process = subprocess.Popen(
                 list(map(str, command)), stdout=log, stderr=log, env=os.environ | environment

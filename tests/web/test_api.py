@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import shutil
 
 import anyio
 import polars as pl
@@ -12,8 +13,9 @@ from tests.reference.conftest import mirror  # noqa: F401
 from tests.reference.mirror import place
 from tests.reference.samples import KINASE, SWISSPROT, changed, protein
 from tests.web.servers import LARGE, MANY, PROTEIN, SMALL, ended, in_process, submit
-from tolva import Predictor
+from tolva import InputError, Predictor
 from tolva.home import Home
+from tolva.models.model import SHIPPED
 from tolva.web.direct import StoredAnswers, answer_alone
 from tolva.web.effort import DIRECT, TooLargeError
 from tolva.web.submission import Submission
@@ -61,6 +63,8 @@ def test_requests_that_wait_together_get_their_own_rows_notes_and_errors(lab):
     plain = [CHANGES[:1], CHANGES[1:], CHANGES[4:], CHANGES[::-1]]
     alone = [answer_alone(engine, Submission(variants=each), DIRECT) for each in plain]
     assert together(*plain) == alone
+    assert together(plain[0], plain[2]) == [alone[0], alone[2]]
+    assert together(plain[0], [f"P11111:W{900 + n}A" for n in range(9)])[0] == alone[0]
     *same, noted = together(*plain, ["OLD1:M1V"])
     assert same == alone and "OLD1" in json.loads(noted)["notes"][0]
     *same, nameless = together(*plain, ["M1V"])
@@ -186,7 +190,7 @@ def test_downloads_equal_the_output_of_the_command_line(lab, lab_home, tolva, tm
     upload = ("calls.vcf.gz", gzip.compress(CALLS.encode()))
     job = submit(lab, {"assembly": "toy", "samples": "true"}, variants_file=upload)
     formats = ended(lab, job)["summary"]["formats"]
-    assert formats == ["tsv", "csv", "json", "parquet", "html", "vcf", "vcf.gz"]
+    assert formats == ["tsv", "csv", "json", "parquet", "xlsx", "html", "vcf", "vcf.gz"]
     read = {"parquet": lambda data: pl.read_parquet(data).rows(), "vcf.gz": gzip.decompress}
     for suffix in formats:
         downloaded = lab.get(f"{job}/download/{suffix}").content
@@ -241,3 +245,32 @@ def test_a_column_named_like_a_pattern_is_kept_sorted_and_downloaded(lab):
     assert pl.read_parquet(lab.get(f"{job}/download/parquet").content)["*_"][0] == "b"
     page = job.removeprefix("/api")
     assert all("^p.*$_" in lab.get(path).text for path in (page, f"{page}/rows/1"))
+
+
+def test_the_models_on_offer_are_those_that_ship(home, tmp_path, monkeypatch):
+    for name in ("standard", "later"):
+        shutil.copytree(SHIPPED / "standard", tmp_path / "weights" / name)
+    monkeypatch.setattr("tolva.models.model.SHIPPED", tmp_path / "weights")
+    with in_process(home) as client:
+        assert client.get("/api/options").json()["models"] == ["standard", "later"]
+        assert '<option value="later">' in client.get("/").text
+        answer = client.post("/api/predict", json=SMALL | {"model": "later"}).json()
+    assert answer["metadata"]["model"]["name"] == "later"
+
+
+def test_a_vcf_is_downloaded_in_pieces_that_keep_records_whole(lab, monkeypatch):
+    chrom, position, ref, _ = GENE.change(7, "T")
+    others = ",".join(sorted(set("ACGT") - {ref}))
+    calls = vcf_text([(chrom, position, ref, others, ".", "GT", "1/2")] * 3, ["child"])
+    jobs = [submit(lab, {"variants": calls, "assembly": "toy"}) for _ in range(2)]
+    whole = lab.get(f"{jobs[0]}/download/vcf").text
+    monkeypatch.setattr("tolva.web.jobs.folder._RECORDS_AT_ONCE", 1)
+    assert lab.get(f"{jobs[1]}/download/vcf").text == whole
+    assert whole.count("TOLVA=") == 3
+
+
+def test_a_genome_that_cannot_be_used_stops_the_server_from_starting(home, tmp_path):
+    files = write_genome(tmp_path, GENE)
+    files["genome"].write_text(">elsewhere\nACGT\n")
+    with pytest.raises(InputError, match="share no contig"), in_process(home, **files):
+        pass

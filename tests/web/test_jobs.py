@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import shutil
 import signal
@@ -24,6 +25,10 @@ from tests.web.servers import (
     submit,
 )
 from tolva.errors import SetupError
+from tolva.evidence.block import LANGUAGE_MODEL
+from tolva.files import PARTIAL_PREFIX
+from tolva.web import effort
+from tolva.web.jobs import worker
 from tolva.web.jobs.queue import MOST_STARTS, JobQueue
 from tolva.web.jobs.table import FORMAT
 from tolva.web.settings import Limits, Settings
@@ -60,9 +65,11 @@ def test_after_kill_9_every_job_ends_once_and_the_log_holds_nothing_private(home
             eventually(lambda: has_ended(first.workers[0]))
         mailbox.refusals = 0
         (orphan := home.jobs / ("0" * 32)).mkdir()
+        (partial := home.jobs / jobs[0][-32:] / f"{PARTIAL_PREFIX}results.parquet").touch()
         with Process(home, *options, SSL_CERT_FILE=mailbox.certificate) as second:
             rows = [ended(second.client, job)["summary"]["rows"] for job in jobs]
             assert rows == [4 * 400 * 19, MANY, 2] and not orphan.exists()
+            assert not partial.exists()
             eventually(lambda: all(second.client.get(j).json()["mail"] == "sent" for j in jobs))
         assert has_ended(second.workers[0])
     recipients = sorted(message["To"] for message in mailbox.messages)
@@ -136,3 +143,27 @@ def test_a_truncated_database_is_an_error_and_no_job_is_removed(home):
 def test_one_home_has_one_server(home, client):
     with pytest.raises(SetupError, match="Another tolva server"):
         JobQueue(Settings(home))
+
+
+def test_by_default_a_stuck_job_does_not_hold_up_the_next(home):
+    with in_process(home, workers=Settings.workers) as client:
+        others = set(multiprocessing.active_children())
+        stuck = submit(client, LARGE)
+        [process] = eventually(lambda: set(multiprocessing.active_children()) - others)
+        os.kill(process.pid, signal.SIGSTOP)
+        assert ended(client, submit(client, LARGE))["state"] == "done"
+        assert client.get(stuck).json()["state"] == "running"
+
+
+def test_a_large_language_model_runs_only_in_a_worker_that_ends_when_idle(home, monkeypatch):
+    monkeypatch.setattr(effort, "QUICK_LANGUAGE_MODELS", (None,))
+    with in_process(home) as client:
+        job = client.post("/api/predict", json=SMALL).headers["location"]
+        assert ended(client, job)["state"] == "done"
+        assert client.post("/api/predict", json=SMALL).status_code == 200
+        assert client.get(f"{job}/rows/1").json()["effects"]
+        blocks = client.app.state.service.engine.default.gatherer.blocks
+        assert [block._loaded for block in blocks if block.name == LANGUAGE_MODEL] == [None]
+        [process] = multiprocessing.active_children()
+        monkeypatch.setattr(worker, "LONGEST_IDLE_SECONDS", 0)
+        eventually(lambda: has_ended(process.pid))

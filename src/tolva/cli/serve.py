@@ -55,7 +55,7 @@ def serve(
     genome: Genome = None,
     annotation: Annotation = None,
     scheduler: Scheduler = None,
-    workers: Workers = 1,
+    workers: Workers = 2,
     threads: options.ThreadsOption = None,
     smtp: SmtpUrl = None,
     mail_from: MailFrom = "",

@@ -23,6 +23,13 @@ class Effort(NamedTuple):
 STORED = Effort(input_bytes=5_000, rows=500, new_residues=0, look_ups=False)
 DIRECT = Effort(input_bytes=100_000, rows=20_000, new_residues=3_000, look_ups=True)
 UNBOUNDED = Effort(input_bytes=inf, rows=inf, new_residues=inf, look_ups=True)
+# A larger language model takes seconds and a gigabyte, so only a job's worker loads it.
+QUICK_LANGUAGE_MODELS = (None, "esm2-35m")
+
+
+def effort_with(language_model: str | None, effort: Effort) -> Effort:
+    is_allowed = effort == UNBOUNDED or language_model in QUICK_LANGUAGE_MODELS
+    return effort if is_allowed else effort._replace(new_residues=0)
 
 
 @dataclass

@@ -8,6 +8,8 @@ from dataclasses import replace
 from typing import Any
 
 from tolva.errors import SetupError
+from tolva.genomics.reader import GenomicReader
+from tolva.inputs.options import InputOptions
 from tolva.models.model import shipped_models
 from tolva.prediction.predictor import Predictor
 from tolva.reference import catalog
@@ -19,6 +21,8 @@ log = logging.getLogger(__name__)
 
 
 class Engine:
+    """A model costs a few megabytes here. Its language model is loaded by the first new protein."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         home = settings.home
@@ -34,14 +38,20 @@ class Engine:
         self.assemblies: dict[str, dict[str, Any]] = {}
         """The input options of each, by name."""
         if settings.genome and settings.annotation:
-            for path in (settings.genome, settings.annotation):
-                path.open("rb").close()
             own = {"genome": settings.genome, "annotation": settings.annotation}
             self.assemblies[settings.genome.name] = own
         for reference in catalog.installed(home):
             if "genome" in reference.manifest.holds:
                 name = reference.manifest.name
                 self.assemblies[name] = {"assembly": name}
+
+    def check_genome(self) -> None:
+        """Indexes the operator's own files now, so that no user waits for it or is blamed."""
+        genome, annotation = self.settings.genome, self.settings.annotation
+        if genome and annotation:
+            log.info("Reading %s and %s.", genome.name, annotation.name)
+            options, home = InputOptions(genome, annotation), self.settings.home
+            _ = GenomicReader(options, self.default.references, home=home).genes
 
     def predictor(self, model: str) -> Predictor:
         return self.predictors[_offered(model, self.predictors, "model")] if model else self.default

@@ -15,6 +15,7 @@ from tolva.plots import palette
 # The library's messages name options of the command line.
 _IN_FORMS = {
     "--assembly, or --genome and --annotation": "an assembly, under Position or VCF",
+    "Use --assembly": "Under Assembly, choose None if it is annotated, or else",
     "give --fasta with a single sequence": "give a single sequence",
     ", or add its proteins with `tolva reference add FASTA --species NAME`": "",
     "with --fasta": "under Sequences",

@@ -1,7 +1,6 @@
 """Takes one submission through the predictor."""
 
 import copy
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
@@ -9,11 +8,12 @@ import polars as pl
 
 from tolva.errors import SetupError, UsageError
 from tolva.inputs.changes import parse_inline
+from tolva.inputs.options import split_genes
 from tolva.inputs.proteins import ProteinSet, parse_proteins, read_proteins
 from tolva.prediction.sources import PastedText, is_vcf
 from tolva.progress import Progress, silent
 from tolva.protein import Protein
-from tolva.web.effort import UNBOUNDED, BoundedGatherer, Effort, TooLargeError
+from tolva.web.effort import UNBOUNDED, BoundedGatherer, Effort, TooLargeError, effort_with
 from tolva.web.engine import Engine
 from tolva.web.locators import Resolved, WatchedLocator
 from tolva.web.logs import collecting_notes
@@ -33,11 +33,12 @@ class Run:
         uploads: Mapping[str, Upload] = {},
         progress: Progress = silent,
     ) -> None:
-        self.engine, self.submission, self.effort = engine, submission, effort
+        self.engine, self.submission = engine, submission
         self.uploads, self.progress = uploads, progress
         self.proteins: dict[str, Protein] = {}
         self._notes: list[str] = []
         self._shared = engine.predictor(submission.model)
+        self.effort = effort_with(self._shared.model.manifest.language_model, effort)
         self._genome = engine.genome_options(submission.assembly)
         species = submission.species.strip()
         with blaming("species"):
@@ -47,7 +48,7 @@ class Run:
         self.predictor.progress = progress
         self.predictor.locator = WatchedLocator(references, taxon, submission.isoform, self._met)
         self.predictor.gatherer = BoundedGatherer(
-            **vars(self._shared.gatherer), new_residues=effort.new_residues
+            **vars(self._shared.gatherer), new_residues=self.effort.new_residues
         )
         self._check_presence()
 
@@ -97,8 +98,9 @@ class Run:
             source,
             fasta=supplied,
             explain=asked.explain,
+            before_scoring=lambda rows: self._check_rows(rows.height),
             transcripts=asked.transcripts,
-            genes=_words(asked.genes),
+            genes=asked.genes,
             samples=asked.samples,
             keep_columns=asked.keep_columns,
             keep_records=keep_records and is_vcf(source),
@@ -106,7 +108,7 @@ class Run:
         )
 
     def _scan(self, supplied: ProteinSet) -> Iterator[pl.DataFrame]:
-        names = _words(self.submission.text) or list(supplied.sequences)
+        names = split_genes(self.submission.text) or list(supplied.sequences)
         # Resolved here, because the predictor would open a name that is also a file's.
         resolved = self.predictor.locator.resolve(names, supplied)
         return self.predictor.scan_resolved(list(resolved.items()), explain=self.submission.explain)
@@ -172,7 +174,3 @@ class Run:
         for upload in self.uploads.values():
             text = text.replace(str(upload.path), upload.name)
         return self.engine.without_paths(text)
-
-
-def _words(text: str) -> list[str]:
-    return list(dict.fromkeys(filter(None, re.split(r"[,;\s]+", text))))

@@ -48,6 +48,7 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.engine = Engine(settings)
+        self.engine.check_genome()
         self.queue = JobQueue(settings)
         self.allowances = Allowances(settings)
         self._stored = StoredAnswers(self.engine)

@@ -67,7 +67,8 @@ class Settings:
     genome: Path | None = None
     annotation: Path | None = None
     scheduler: str | None = None
-    workers: int = 1
+    workers: int = 2
+    """With one, a long job would hold up every other user's."""
     threads: int | None = None
     smtp: Smtp | None = None
     limits: Limits = Limits()

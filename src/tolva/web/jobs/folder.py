@@ -2,14 +2,15 @@
 
 import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from tolva.files import replacing
+from tolva.files import PARTIAL_PREFIX, replacing
 from tolva.genomics.carried import ALLELE, HEADER, LINE
 from tolva.outputs.write import FORMATS, write_results
 from tolva.plots.html_report import MAXIMUM_ROWS
@@ -25,6 +26,9 @@ _PROTEIN_SCHEMA = {
     "entries": pl.List(pl.String),
 }
 _ROWS_AT_ONCE = 200_000
+_RECORDS_AT_ONCE = 50_000
+# A workbook is written cell by cell in Python, which slows every other answer meanwhile.
+_MOST_ROWS = {".vcf": 0, ".html": MAXIMUM_ROWS, ".xlsx": 100_000}
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,8 @@ class JobFolder:
         }
 
     def produce(self, run: Run) -> None:
+        for partial in self.path.glob(f"{PARTIAL_PREFIX}*"):  # of a run that was killed
+            partial.unlink()
         metadata = run.predictor.metadata()
         write_results(run.frames(keep_records=True), self.path / "results.parquet", metadata)
         proteins = [
@@ -95,8 +101,8 @@ class JobFolder:
 
     def formats(self) -> list[str]:
         summary = self.summary()
-        possible = {".vcf": False, ".html": summary["rows"] <= MAXIMUM_ROWS}
-        formats = [suffix[1:] for suffix in FORMATS if possible.get(suffix, True)]
+        rows = summary["rows"]
+        formats = [suffix[1:] for suffix in FORMATS if rows <= _MOST_ROWS.get(suffix, rows)]
         return [*formats, "vcf", "vcf.gz"] if summary["has_records"] else formats
 
     def export(self, suffix: str) -> Path:
@@ -106,10 +112,18 @@ class JobFolder:
             return path
         metadata = self.summary()["metadata"]
         if suffix in ("vcf", "vcf.gz"):
-            write_results([self._everything().collect()], path, metadata)
+            write_results(self._whole_records(), path, metadata)
         else:
             write_results(self.results().collect_batches(chunk_size=_ROWS_AT_ONCE), path, metadata)
         return path
+
+    def _whole_records(self) -> Iterator[pl.DataFrame]:
+        """In pieces, none of which ends among the rows of a record."""
+        rows = self._everything()
+        starts = rows.select(LINE).with_row_index().drop_nulls().select("index")
+        cuts = starts.collect(engine="streaming").to_series()[_RECORDS_AT_ONCE::_RECORDS_AT_ONCE]
+        for start, stop in pairwise([0, *cuts, self.summary()["rows"]]):
+            yield rows.slice(start, stop - start).collect()
 
     def _everything(self) -> pl.LazyFrame:
         return pl.scan_parquet(self.path / "results.parquet", glob=False)

@@ -144,9 +144,14 @@ class JobQueue:
                 self._stopping.wait(idle_seconds)
 
     def _work(self) -> None:
-        self._own.worker = Worker(self.settings)
-        self._repeat(partial(self._take, self._jobs), IDLE_SECONDS)
-        self._own.worker.stop()
+        worker = self._own.worker = Worker(self.settings)
+
+        def step() -> bool:
+            worker.stop_if_idle()
+            return self._take(self._jobs)
+
+        self._repeat(step, IDLE_SECONDS)
+        worker.stop()
 
     def _take(self, queue: SqliteHuey) -> bool:
         if queue.scheduled_count():

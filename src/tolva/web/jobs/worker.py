@@ -27,6 +27,7 @@ from tolva.web.settings import Settings
 # Direct answers come first when cores are few.
 NICENESS = 10
 SECONDS_BETWEEN_CHECKS = 0.1
+LONGEST_IDLE_SECONDS = 600.0
 
 log = logging.getLogger(__name__)
 
@@ -38,11 +39,12 @@ class Outcome(NamedTuple):
 
 
 class Worker:
-    """The server's side. The process starts with the first job and keeps its models loaded."""
+    """The server's side. The process starts with the first job and keeps what it has loaded."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._running: tuple[BaseProcess, Connection] | None = None
+        self._last_used = 0.0
 
     def run(
         self, folder: JobFolder, progress: Progress, is_wanted: Callable[[], bool]
@@ -60,6 +62,7 @@ class Worker:
                     break
                 if pipe.poll(SECONDS_BETWEEN_CHECKS):
                     if isinstance(message := pipe.recv(), Outcome):
+                        self._last_used = time.monotonic()
                         return message
                     progress(*message)
         except (EOFError, OSError):
@@ -71,6 +74,11 @@ class Worker:
         self.stop()
         shutil.rmtree(folder.scratch, ignore_errors=True)
         return outcome
+
+    def stop_if_idle(self) -> None:
+        """Gives back the memory of a large model or a large job."""
+        if time.monotonic() - self._last_used > LONGEST_IDLE_SECONDS:
+            self.stop()
 
     def stop(self) -> None:
         if self._running:
