@@ -11,11 +11,10 @@ from tolva.reference.library import References
 _LATER_RANGE = re.compile(r"[/:](?:[2-9]|[1-9][0-9]+)-[0-9]+$")  # as Pfam and samtools name pieces
 
 
-def has_false_start(protein: Protein, references: References | None) -> bool:
+def has_false_start(protein: Protein, references: References) -> bool:
     if not protein.sequence.startswith("M"):
         return False
     if _LATER_RANGE.search(protein.sequence_id):
         return True
     # What reaches the last residue may be an isoform that starts later.
-    wholes = references.isoforms(protein).values() if references else ()
-    return any(protein.sequence in whole[1:-1] for whole in wholes)
+    return any(protein.sequence in whole[1:-1] for whole in references.isoforms(protein).values())

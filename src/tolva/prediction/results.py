@@ -38,8 +38,7 @@ class ResultBuilder:
     model: Model
     threads: int
     explain: bool
-    training_set: TrainingSet | None = None
-    """Without it, a substitution is looked for on its own sequence only."""
+    training_set: TrainingSet
 
     @property
     def schema(self) -> dict[str, pl.DataType]:
@@ -84,7 +83,7 @@ class ResultBuilder:
             substitutions = all_substitutions(own)
             owner = own.owner[substitutions.row]
             places = pick(_LETTERS, own.reference) + pl.Series(own.position + 1).cast(pl.String)
-            trained = self._trained_on(substitutions)
+            trained = self.training_set.holds(substitutions)
             scored = scored_columns(
                 self.model, substitutions, trained_on=trained, explain=self.explain
             )
@@ -106,7 +105,7 @@ class ResultBuilder:
         near = np.zeros(len(flags), bool)
         if flags.null_count() < len(flags):
             near = flags.str.contains(Flag.NEAR_SPLICE_SITE).fill_null(False).to_numpy()
-        trained = self._trained_on(substitutions)
+        trained = self.training_set.holds(substitutions)
 
         def scored(some: Substitutions, rows: slice) -> dict[str, pl.Series]:
             return scored_columns(
@@ -126,11 +125,6 @@ class ResultBuilder:
 
         starts = range(0, len(substitutions), ROWS_IN_PIECE)
         return pl.concat(list(map_in_threads(piece, starts, self.threads))).to_dict()
-
-    def _trained_on(self, substitutions: Substitutions) -> np.ndarray:
-        if self.training_set is None:
-            return self.model.was_trained_on(substitutions)
-        return self.training_set.holds(substitutions)
 
     def _frame(self, columns: dict[str, pl.Series], height: int) -> pl.DataFrame:
         """The result's own columns, empty where not given, then the carried ones."""

@@ -15,7 +15,7 @@ _OTHERS = np.array([np.delete(np.arange(20, dtype=np.uint8), code) for code in r
 log = logging.getLogger(__name__)
 
 
-def scannable_positions(protein: Protein, references: References | None = None) -> np.ndarray:
+def scannable_positions(protein: Protein, references: References) -> np.ndarray:
     positions = np.flatnonzero(protein.codes < UNKNOWN)
     if skipped := len(protein) - len(positions):
         log.info(
