@@ -2,6 +2,7 @@
 
 import logging
 import re
+import threading
 from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -31,11 +32,13 @@ from tolva.home import Home
 from tolva.inputs.proteins import MAXIMUM_LENGTH
 
 UNVERSIONED = pl.col("name").str.replace(r"(?:\.[0-9]+)?(?:#[0-9]+)?$", "")
+KEPT_GENOMES = 2
 _KEPT_TRANSLATIONS = 20_000
 _SELENOPROTEIN = re.compile(r"(?i)sel|sep[hnpwx1]|gpx|dio[0-9]|txnrd|trxr|msrb1|vimp|ept1|c11orf31")
 _RECODED = {"TGA": "U", "TAG": "X", "TAA": "X"}
 
 logger = logging.getLogger(__name__)
+_loading = threading.Lock()
 
 
 class Translation(NamedTuple):
@@ -71,6 +74,7 @@ class Genes:
         self.transcripts = _named_apart(self._placed(transcripts))
         self.column = lru_cache(None)(lambda name: self.transcripts[name].to_numpy())
         self.translation = lru_cache(_KEPT_TRANSLATIONS)(self._translate)
+        self._choose = lru_cache(1)(self._best)
         self._stretches = self.segments.select("start", "end", "forward", "offset").to_numpy()
         self._first_stretch = np.searchsorted(
             self.segments["transcript"].to_numpy(), np.arange(len(transcripts) + 1)
@@ -80,6 +84,9 @@ class Genes:
 
     def choose(self, mane: Mapping[str, str]) -> pl.Series:
         """For each gene its MANE transcripts, else its canonical one, else its longest."""
+        return self._choose(frozenset(mane))
+
+    def _best(self, mane: frozenset[str]) -> pl.Series:
         gene = ("contig", "gene_id")
         rows = self.transcripts.with_row_index().with_columns(
             mane=pl.col("mane") | UNVERSIONED.is_in(list(mane))
@@ -208,6 +215,19 @@ class Genes:
         for at in stops:
             residues[at] = ord(_RECODED.get(CODONS[codons[at]], "X"))
         return Translation(bases, bytes(residues), code, has_start, None)
+
+
+def loaded_genes(genome: Path, annotation: Path, home: Home, codes: Sequence[str]) -> Genes:
+    """Shared by all calls until a file changes: a human annotation takes a second to load."""
+    states = [path.stat() for path in (genome, annotation)]
+    state = tuple((each.st_dev, each.st_ino, each.st_size, each.st_mtime_ns) for each in states)
+    with _loading:
+        return _kept_genes(genome, annotation, home, tuple(codes), state)
+
+
+@lru_cache(KEPT_GENOMES)
+def _kept_genes(genome: Path, annotation: Path, home: Home, codes: tuple, state: tuple) -> Genes:
+    return Genes(genome, annotation, home, codes)
 
 
 def _named_apart(transcripts: pl.DataFrame) -> pl.DataFrame:

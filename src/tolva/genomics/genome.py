@@ -1,6 +1,7 @@
 """A genome's FASTA: plain, gzipped or bgzipped, in any letter case."""
 
 import logging
+import threading
 from itertools import pairwise
 from pathlib import Path
 
@@ -27,6 +28,7 @@ class Genome:
     def __init__(self, path: Path, home: Home) -> None:
         pysam.set_verbosity(0)  # htslib's complaints are reworded as errors
         self.path = path
+        self._reading = threading.Lock()  # htslib keeps one place in the file
         if path.is_fifo():
             raise InputError(f"{path} is a pipe. A genome must be a file, which may be compressed.")
         check_bgzf_end(path)
@@ -43,7 +45,8 @@ class Genome:
         """In the file's letter case, with N for what lies past the contig's end."""
         last = min(end, int(self.lengths[contig]))
         try:
-            bases = self._fasta.fetch(self.contigs[contig], min(start - 1, last), last).encode()
+            with self._reading:
+                bases = self._fasta.fetch(self.contigs[contig], min(start - 1, last), last).encode()
         except (OSError, ValueError) as error:
             raise self._damaged() from error
         if len(bases) != max(last - start + 1, 0):

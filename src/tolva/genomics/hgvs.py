@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from tolva.genomics.effects import Mark
-from tolva.genomics.genes import UNVERSIONED, Genes
+from tolva.genomics.genes import KEPT_GENOMES, UNVERSIONED, Genes
 from tolva.genomics.genetic_codes import BASES
 from tolva.protein import Protein
 from tolva.reference.library import References
@@ -40,6 +41,20 @@ _SCHEMA = dict.fromkeys(_Placed._fields, pl.String) | {
 }
 
 
+@lru_cache(KEPT_GENOMES)
+def _numbers_by_name(genes: Genes, chosen_mask: bytes) -> dict[str, list[int]]:
+    chosen = pl.Series(np.frombuffer(chosen_mask, bool))
+    rows = genes.transcripts.with_row_index().with_columns(bare=UNVERSIONED)
+    numbers: dict[str, list[int]] = {}
+    for column, wanted in (("gene", chosen), ("bare", True), ("name", True)):
+        found = defaultdict(list)
+        usable = rows.filter(wanted, pl.col("place") >= 0, ~pl.col("name").str.contains("#"))
+        for name, number in usable.select(column, "index").iter_rows():
+            found[name.upper()].append(number)
+        numbers |= found
+    return numbers
+
+
 class TranscriptChanges:
     def __init__(self, genes: Genes, chosen: pl.Series, references: References) -> None:
         self._genes, self._chosen, self._references = genes, chosen, references
@@ -65,15 +80,7 @@ class TranscriptChanges:
     @cached_property
     def _numbers(self) -> dict[str, list[int]]:
         """By gene, by transcript without its version, and by transcript."""
-        rows = self._genes.transcripts.with_row_index().with_columns(bare=UNVERSIONED)
-        numbers: dict[str, list[int]] = {}
-        for column, wanted in (("gene", self._chosen), ("bare", True), ("name", True)):
-            found = defaultdict(list)
-            usable = rows.filter(wanted, pl.col("place") >= 0, ~pl.col("name").str.contains("#"))
-            for name, number in usable.select(column, "index").iter_rows():
-                found[name.upper()].append(number)
-            numbers |= found
-        return numbers
+        return _numbers_by_name(self._genes, self._chosen.to_numpy().tobytes())
 
     @cached_property
     def _mane(self) -> dict[str, str]:

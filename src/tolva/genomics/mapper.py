@@ -1,5 +1,6 @@
 """Finds the transcripts that alleles fall in, and the part of each."""
 
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from tolva.genomics.alleles import Spans, changed_spans
 from tolva.genomics.arrays import POSITION_BITS, expand, keyed, letters_of
 from tolva.genomics.coding import coding_effects
 from tolva.genomics.effects import Kind, Mark, as_effects, words_for
-from tolva.genomics.genes import Genes
+from tolva.genomics.genes import KEPT_GENOMES, Genes
 from tolva.genomics.genetic_codes import reverse_complement
 from tolva.status import Status
 
@@ -30,9 +31,15 @@ class _Intervals:
             np.concatenate([[-(1 << 50)] * 2, keyed(owner, self.rows[name].to_numpy())])
             for name in ("start", "end")
         )
+        self.column = cache(lambda name: np.concatenate([[0, 0], self.rows[name].to_numpy()]))
 
     def last_starting_by(self, keys: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.start, keys, "right") - 1
+
+
+@lru_cache(KEPT_GENOMES)
+def _intervals_of(genes: Genes) -> tuple[_Intervals, _Intervals]:
+    return _Intervals(genes.segments), _Intervals(genes.introns)
 
 
 class _Pairs(NamedTuple):
@@ -43,11 +50,8 @@ class _Pairs(NamedTuple):
 class Mapper:
     def __init__(self, genes: Genes, chosen: pl.Series) -> None:
         self.genes = genes
-        self._segments, self._introns = _Intervals(genes.segments), _Intervals(genes.introns)
-        self._offset, self._forward = (
-            np.concatenate([[0, 0], self._segments.rows[name].to_numpy()])
-            for name in ("offset", "forward")
-        )
+        self._segments, self._introns = _intervals_of(genes)
+        self._offset, self._forward = map(self._segments.column, ("offset", "forward"))
         rows = genes.transcripts.with_row_index("transcript").filter(chosen, pl.col("place") >= 0)
         # What lies between the pieces of a trans-spliced gene is no intron of it.
         pieces = genes.segments.join(rows.filter("scattered"), "transcript", suffix="_whole")

@@ -13,7 +13,7 @@ from tolva.genomics.annotated import Annotated
 from tolva.genomics.annotated_fields import find_field
 from tolva.genomics.contigs import listed
 from tolva.genomics.diagnosis import Diagnosis
-from tolva.genomics.genes import Genes
+from tolva.genomics.genes import Genes, loaded_genes
 from tolva.genomics.genotypes import select_samples
 from tolva.genomics.hgvs import TranscriptChanges
 from tolva.genomics.mapper import Mapper
@@ -52,7 +52,7 @@ class GenomicReader:
         annotation = options.annotation or (assembly and assembly.annotation)
         if not (genome and annotation):
             raise UsageError(f"Changes of nucleotides need a genome. {_HOW_TO_GIVE_A_GENOME}")
-        return Genes(Path(genome), Path(annotation), self._home, options.genetic_code)
+        return loaded_genes(Path(genome), Path(annotation), self._home, options.genetic_code)
 
     @cached_property
     def chosen(self) -> pl.Series:
