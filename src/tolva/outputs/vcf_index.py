@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
@@ -11,8 +11,13 @@ import pysam
 from tolva.files import replacing
 
 _WRITE_MODE: Any = "wb3"  # twice as fast as the default level, for a sixth more bytes
+_BGZF_BLOCK = 1 << 16
 
 logger = logging.getLogger(__name__)
+
+
+class _NotIndexableError(Exception):
+    pass
 
 
 @contextmanager
@@ -23,8 +28,12 @@ def indexed_bgzf(path: Path, **layout: Any) -> Iterator[BinaryIO]:
     # The index takes its name last, so that it never stands beside another file's data.
     with ExitStack() as scratches, replacing(path) as scratch:
         scratch.touch()  # an error from here names its cause, and one from htslib would not
-        with pysam.BGZFile(str(scratch), _WRITE_MODE, None) as stream:
-            yield cast(BinaryIO, stream)
+        try:
+            with pysam.BGZFile(str(scratch), _WRITE_MODE, None) as stream:
+                yield cast(BinaryIO, stream)
+        except OSError:
+            _raise_if_full(scratch)
+            raise
         made = any(_index(scratch, index, layout, scratches) for index in indexes)
         for index in indexes:  # an earlier file's
             index.unlink(missing_ok=True)
@@ -37,11 +46,19 @@ def indexed_bgzf(path: Path, **layout: Any) -> Iterator[BinaryIO]:
 
 
 def _index(data: Path, index: Path, layout: dict[str, Any], scratches: ExitStack) -> bool:
-    try:
-        with ExitStack() as attempt:
-            scratch = attempt.enter_context(replacing(index))
+    with suppress(_NotIndexableError), ExitStack() as attempt:
+        scratch = attempt.enter_context(replacing(index))
+        try:
             pysam.tabix_index(str(data), index=str(scratch), csi=index.suffix == ".csi", **layout)
-            scratches.push(attempt.pop_all())
-    except OSError:
-        return False
-    return True
+        except OSError as error:
+            _raise_if_full(scratch)
+            raise _NotIndexableError from error
+        scratches.push(attempt.pop_all())
+        return True
+    return False
+
+
+def _raise_if_full(scratch: Path) -> None:
+    """htslib does not say why it failed; a write of our own to the spoilt file does."""
+    with scratch.open("ab") as stream:
+        stream.write(bytes(_BGZF_BLOCK))

@@ -139,12 +139,14 @@ def write_results(
         with suppress(BrokenPipeError), path.open("ab") as stream:
             write_to(stream)
     else:
-        with ExitStack() as finished:
-            with finished.enter_context(replacing(path)).open("wb") as stream:
+        # The metadata takes its name last, so that it never stands beside another run's table.
+        with ExitStack() as last, replacing(path) as scratch:
+            with scratch.open("wb") as stream:
                 write_to(stream)
             if not chosen.holds_metadata:
-                beside = replacing(path.with_name(path.name + METADATA_SUFFIX))
-                finished.enter_context(beside).write_bytes(to_json(versioned()) + b"\n")
+                beside = path.with_name(path.name + METADATA_SUFFIX)
+                last.enter_context(replacing(beside)).write_bytes(to_json(versioned()) + b"\n")
+                beside.unlink(missing_ok=True)
 
 
 def _to_standard_output(write_to: Callable[[BinaryIO], None]) -> None:
