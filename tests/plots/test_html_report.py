@@ -91,6 +91,15 @@ def test_a_trio_shows_gene_place_prediction_and_genotypes_without_scrolling(tolv
     assert page.locator("#results tbody tr").count() == 2
 
 
+def test_a_panel_and_its_gaps_head_the_report(tolva, tmp_path):
+    genome = "--genome", EXAMPLES / "locus.fasta", "--annotation", EXAMPLES / "locus.gff3"
+    report = tmp_path / "report.html"
+    tolva("predict", EXAMPLES / "trio.vcf", *genome, "--genes", "BTK,ABSENT1", "-o", report)
+    head = report.read_text().partition('id="summary"')[0]
+    assert "panel are reported: BTK, ABSENT1" in head
+    assert "ABSENT1" in head.partition('role="note"')[2]
+
+
 def test_a_report_of_nothing_scored_gives_the_reasons(tolva, tmp_path):
     assert tolva("predict", "NOSUCH:R28C", "-o", tmp_path / "a.html").status == 1
     assert "not scored: unknown_protein" in (tmp_path / "a.html").read_text()

@@ -7,7 +7,6 @@ from typing import BinaryIO
 
 import polars as pl
 
-from tolva.errors import UsageError
 from tolva.extras import needs_extra
 from tolva.genomics.carried import GENOMIC_COLUMNS
 from tolva.genomics.genotypes import GENOTYPE
@@ -32,7 +31,7 @@ _AFTER_GENOTYPES = ("flags", "ref", "alt", "consequence", "status")
 def write_html(
     frames: Iterator[pl.DataFrame], stream: BinaryIO, metadata: Callable[[], Mapping[str, object]]
 ) -> None:
-    results = _collected(frames)
+    results = pl.concat(list(frames) or [RESULT_SCHEMA.to_frame()], how="vertical_relaxed")
     scored = results.filter(pl.col("status") == Status.SCORED.value)
     scans = _scans(scored)
     figures = [probabilities_figure(scored)] if scored.height >= LEAST_ROWS_FOR_HISTOGRAM else []
@@ -55,19 +54,6 @@ def write_html(
         metadata=metadata(),
     )
     stream.write(page.encode())
-
-
-def _collected(frames: Iterator[pl.DataFrame]) -> pl.DataFrame:
-    parts, rows = [], 0
-    for frame in frames:
-        if (rows := rows + frame.height) > MAXIMUM_ROWS:
-            raise UsageError(
-                f"An HTML report holds at most {MAXIMUM_ROWS:,} rows. Write .tsv or .parquet."
-            )
-        parts.append(frame)
-    if not parts:
-        return RESULT_SCHEMA.to_frame()
-    return pl.concat(parts, how="vertical_relaxed")
 
 
 def _shown(results: pl.DataFrame) -> pl.DataFrame:
