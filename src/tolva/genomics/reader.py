@@ -19,7 +19,6 @@ from tolva.genomics.hgvs import TranscriptChanges
 from tolva.genomics.mapper import Mapper
 from tolva.genomics.panel import Panel, read_panel
 from tolva.genomics.stream import Stream
-from tolva.genomics.synonyms import other_symbols
 from tolva.genomics.vcf import Vcf
 from tolva.home import Home
 from tolva.inputs.column_names import with_distinct_names
@@ -140,7 +139,7 @@ class GenomicReader:
             genes += [given] if isinstance(given, str) else read_panel([given])
         # An annotated VCF need not state its species, and nearly all panels are human.
         taxon = self._taxon if self._options.has_genome else HUMAN_TAXON
-        return Panel(other_symbols(genes, taxon, self._home)) if genes else None
+        return Panel(self._references.other_symbols(genes, taxon)) if genes else None
 
     @cached_property
     def _mapper(self) -> Mapper:

@@ -19,6 +19,7 @@ from tolva.reference.orthologs import Orthologs
 from tolva.reference.resolver import Resolver, Unresolved, as_protein
 from tolva.reference.sites import Site
 from tolva.reference.species import common_taxon, species_key
+from tolva.reference.synonyms import other_symbols
 from tolva.reference.tables import NameKind, Shelf, StoredProtein, may_be_same
 
 __all__ = ["Assembly", "HomologDatabase", "Orthologs", "References", "Site", "Unresolved"]
@@ -96,6 +97,9 @@ class References:
     def gene_symbol(self, protein: Protein) -> str | None:
         symbols = set(map(self._symbol, protein.entries))
         return symbols.pop() if len(symbols) == 1 else None
+
+    def other_symbols(self, symbols: Iterable[str], taxon: int | None) -> dict[str, list[str]]:
+        return other_symbols(symbols, taxon, self._shelf)
 
     def proteome(self, name: str) -> Iterator[Protein]:
         """The proteins of a reference, or of a species; each sequence once."""

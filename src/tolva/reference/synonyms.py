@@ -2,14 +2,12 @@
 
 from collections.abc import Iterable
 
-from tolva.home import Home
-from tolva.reference import catalog
 from tolva.reference.tables import NameKind, Shelf, StoredName, Tables
 
 
-def other_symbols(symbols: Iterable[str], taxon: int | None, home: Home) -> dict[str, list[str]]:
+def other_symbols(symbols: Iterable[str], taxon: int | None, shelf: Shelf) -> dict[str, list[str]]:
     """For each symbol, its earlier or later ones in upper case. With no species there are none."""
-    sources = Shelf(catalog.installed(home)).holding("names") if taxon else []
+    sources = shelf.holding("names") if taxon else []
 
     def rows(tables: Tables, column: str, value: str, kind: NameKind) -> list[StoredName]:
         return [
