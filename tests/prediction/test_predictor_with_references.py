@@ -100,7 +100,7 @@ def test_a_search_gives_the_same_alone_and_in_a_batch(filled, linked):
     ("species", "relative", "evidence"),
     [
         ("dog", "felis_catus", "sequence,language_model,orthologs"),
-        ("dog", "danRer11", "sequence,language_model"),
+        ("dog", "danRer11", "sequence,language_model,homologs"),
         ("tomato", "solanum_tuberosum", "sequence,language_model,homologs"),
     ],
 )
