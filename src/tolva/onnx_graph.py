@@ -8,6 +8,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 RUNTIME_DOMAIN = "com.microsoft"
+TREE_DOMAIN = "ai.onnx.ml"
 
 Operands = Sequence[str | np.ndarray]
 
@@ -15,7 +16,11 @@ Operands = Sequence[str | np.ndarray]
 class Graph:
     def __init__(self) -> None:
         self.nodes: list[onnx.NodeProto] = []
-        self.constants: list[onnx.TensorProto] = []
+        operators = [helper.make_opsetid("", 17), helper.make_opsetid(RUNTIME_DOMAIN, 1)]
+        empty = helper.make_graph([], "tolva", [], [])
+        # Constants go straight into the model: assembling it last would copy them twice.
+        self.model = helper.make_model(empty, opset_imports=operators, ir_version=8)
+        self.constants = self.model.graph.initializer
 
     def node(self, kind: str, inputs: Operands, output: str = "", **options: Any) -> str:
         """Add a node and return the name of its output."""
@@ -40,12 +45,10 @@ class Graph:
             element = helper.np_dtype_to_tensor_dtype(np.dtype(kind))
             return helper.make_tensor_value_info(name, element, None)
 
-        graph = helper.make_graph(
-            self.nodes,
-            "tolva",
-            [declared(name, kind) for name, kind in inputs.items()],
-            [declared(name, np.float32) for name in outputs],
-            self.constants,
-        )
-        operators = [helper.make_opsetid("", 17), helper.make_opsetid(RUNTIME_DOMAIN, 1)]
-        return helper.make_model(graph, opset_imports=operators, ir_version=8).SerializeToString()
+        graph = self.model.graph
+        graph.node.extend(self.nodes)
+        if any(node.domain == TREE_DOMAIN for node in self.nodes):
+            self.model.opset_import.append(helper.make_opsetid(TREE_DOMAIN, 3))
+        graph.input.extend(declared(name, kind) for name, kind in inputs.items())
+        graph.output.extend(declared(name, np.float32) for name in outputs)
+        return self.model.SerializeToString()

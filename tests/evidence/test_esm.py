@@ -8,11 +8,18 @@ from tests.support import EXAMPLES, example_sequence
 from tolva.alphabet import AMINO_ACIDS
 from tolva.errors import SetupError
 from tolva.evidence.esm import weights
-from tolva.evidence.esm.encoder import Encoder
-from tolva.evidence.esm.tiles import OVERLAP, TILE_LENGTH, tiles_for
+from tolva.evidence.esm.encoder import Encoder, Encoding
+from tolva.evidence.esm.tiles import OVERLAP, TILE_LENGTH, stretches_of, tiles_for
 from tolva.home import Home
+from tolva.protein import Protein
 
 CHECKPOINT = weights.CHECKPOINTS["esm2-35m"]
+
+
+def encoded(sequence, home):
+    encoder = Encoder(weights.converted_graph(CHECKPOINT, home))
+    tiles = map(encoder.encode, stretches_of(Protein("", sequence)))
+    return Encoding(*map(np.concatenate, zip(*tiles, strict=True)))
 
 
 @given(st.integers(1, 100_000))
@@ -44,7 +51,7 @@ def test_int8_graph_agrees_with_the_reference_implementation(home):
     middle = torch.nn.functional.layer_norm(middle, middle.shape[1:]).numpy()
     last = expected.hidden_states[-1][0, 1:-1].numpy()
 
-    found = Encoder(weights.converted_graph(CHECKPOINT, home)).encode(sequence)
+    found = encoded(sequence, home)
     assert spearmanr(found.logits.ravel(), logits.ravel()).statistic > 0.99
     for ours, theirs in zip(np.hsplit(found.embedding, 2), (middle, last), strict=True):
         assert ((ours - theirs) ** 2).mean() < 0.04 * theirs.var(axis=0).mean()
@@ -61,7 +68,7 @@ def test_weights_fit_the_seven_bits_that_processors_without_vnni_need(home):
 
 def test_a_tiled_protein_keeps_every_residue_in_its_place(home):
     sequence = example_sequence() * 2
-    logits = Encoder(weights.converted_graph(CHECKPOINT, home)).encode(sequence).logits
+    logits = encoded(sequence, home).logits
     likeliest = np.array(list(AMINO_ACIDS))[logits.argmax(axis=1)]
     assert (likeliest == np.array(list(sequence))).mean() > 0.9
 

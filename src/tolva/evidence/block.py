@@ -25,6 +25,10 @@ class StoredBlock(Protocol):
     batch_residues: int
     """How much work is worth one call of `compute`."""
 
+    def parts(self, protein: Protein) -> Sequence[Protein]:
+        """The protein, cut into what is computed and stored on its own."""
+        return [protein]
+
     def key(self, protein: Protein) -> str | None:
         """The protein's entry on the shelf, or None where there is nothing to compute from."""
 

@@ -22,8 +22,19 @@ _SITE_BITS = {kind: np.uint32(1 << index) for index, kind in enumerate(SITE_KIND
 RESIDUES_READ_AT_ONCE = 100_000
 MOST_BATCHES_IN_TASK = 4
 
-Entry = tuple[StoredBlock, str, int]
-"""A block, a key on its shelf, and the index of the protein that needs it."""
+
+class Entry(NamedTuple):
+    """What a protein needs from the store: all of a block's evidence, or that of one part."""
+
+    block: StoredBlock
+    key: str
+    owner: int
+    """The protein's index."""
+    part: Protein
+    start: int
+
+    def covers(self, positions: np.ndarray) -> np.ndarray:
+        return (positions >= self.start) & (positions < self.start + len(self.part))
 
 
 class Task(NamedTuple):
@@ -54,34 +65,43 @@ class Gatherer:
         stored = {block.name: np.zeros((total, block.width), np.uint8) for block in self.blocks}
         has = {name: np.zeros(total, bool) for name in BLOCKS}
 
-        def place(block: StoredBlock, index: int, rows: np.ndarray) -> None:
-            stored[block.name][bounds[index] : bounds[index + 1]] = rows[positions[index]]
-            has[block.name][bounds[index] : bounds[index + 1]] = True
+        def is_whole(entry: Entry) -> bool:
+            return entry.part is proteins[entry.owner]
+
+        def place(entry: Entry, rows: np.ndarray) -> None:
+            name, wanted = entry.block.name, positions[entry.owner]
+            own = slice(bounds[entry.owner], bounds[entry.owner + 1])
+            inside = slice(None) if is_whole(entry) else entry.covers(wanted)
+            stored[name][own][inside] = rows[wanted[inside] - entry.start]
+            has[name][own][inside] = True
 
         def read(entries: list[Entry]) -> list[Entry]:
             """Returns those that the store lacks."""
             absent = []
-            for block, key, index in entries:
-                rows = self.store.read(block.shelf, key, (len(proteins[index]), block.width))
-                if rows is None:
-                    absent.append((block, key, index))
+            for entry in entries:
+                if (rows := self.read(entry)) is None:
+                    absent.append(entry)
                 else:
-                    place(block, index, rows)
+                    place(entry, rows)
             return absent
 
-        sized = ((entry, len(proteins[entry[2]])) for entry in self.entries(proteins))
+        sized = (
+            (entry, len(entry.part))
+            for entry in self.entries(proteins)
+            if is_whole(entry) or entry.covers(positions[entry.owner]).any()
+        )
         batches = list(batched_by_size(sized, RESIDUES_READ_AT_ONCE))
-        waiting: dict[str, dict[str, list[int]]] = {block.name: {} for block in self.blocks}
+        waiting: dict[str, dict[str, list[Entry]]] = {block.name: {} for block in self.blocks}
         for absent in map_in_threads(read, batches, self.threads):
-            for block, key, index in absent:
-                waiting[block.name].setdefault(key, []).append(index)
+            for entry in absent:
+                waiting[entry.block.name].setdefault(entry.key, []).append(entry)
         missing = {
-            name: {key: proteins[indices[0]] for key, indices in entries.items()}
-            for name, entries in waiting.items()
+            name: {key: entries[0].part for key, entries in by_key.items()}
+            for name, by_key in waiting.items()
         }
         for block, key, rows in self._compute(self.tasks(missing), progress):
-            for index in waiting[block.name][key]:
-                place(block, index, rows)
+            for entry in waiting[block.name][key]:
+                place(entry, rows)
         for block in self.blocks:
             has[block.name] &= block.found(stored[block.name])
 
@@ -104,10 +124,17 @@ class Gatherer:
         )
 
     def entries(self, proteins: Sequence[Protein]) -> Iterator[Entry]:
-        for index, protein in enumerate(proteins):
-            for block in self.blocks:
-                if block.name in self.use and (key := block.key(protein)) is not None:
-                    yield block, key, index
+        used = [block for block in self.blocks if block.name in self.use]
+        for owner, protein in enumerate(proteins):
+            for block in used:
+                start = 0
+                for part in block.parts(protein):
+                    if (key := block.key(part)) is not None:
+                        yield Entry(block, key, owner, part, start)
+                    start += len(part)
+
+    def read(self, entry: Entry) -> np.ndarray | None:
+        return self.store.read(entry.block.shelf, entry.key, (len(entry.part), entry.block.width))
 
     def tasks(self, missing: dict[str, dict[str, Protein]]) -> list[Task]:
         """Work for the entries missing by block and key, dealt out so that blocks overlap."""

@@ -109,11 +109,11 @@ def _missing(
     """What is absent or damaged: by block and key, and for each protein."""
     missing: dict[str, dict[str, Protein]] = {block.name: {} for block in gatherer.blocks}
     needs: list[list[_Entry]] = [[] for _ in proteins]
-    for block, key, index in gatherer.entries(proteins):
-        progress("Checking the store", index, len(proteins))
-        if gatherer.store.read(block.shelf, key, (len(proteins[index]), block.width)) is None:
-            missing[block.name][key] = proteins[index]
-            needs[index].append((block.name, key))
+    for entry in gatherer.entries(proteins):
+        progress("Checking the store", entry.owner, len(proteins))
+        if gatherer.read(entry) is None:
+            missing[entry.block.name][entry.key] = entry.part
+            needs[entry.owner].append((entry.block.name, entry.key))
     progress("Checking the store", len(proteins), len(proteins))
     return missing, needs
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tolva.evidence.block import LANGUAGE_MODEL, fingerprint
+from tolva.evidence.block import LANGUAGE_MODEL, StoredBlock, fingerprint
 from tolva.evidence.esm.encoder import Encoder
 from tolva.evidence.esm.summary import LAYOUT, Summariser, projection_path
-from tolva.evidence.esm.tiles import Tile, tiles_for
+from tolva.evidence.esm.tiles import Stretch, stretches_of
 from tolva.evidence.esm.weights import CHECKPOINTS, GRAPH_VERSION, converted_graph
 from tolva.home import Home
 from tolva.protein import Protein
@@ -17,7 +17,7 @@ from tolva.threads import map_in_threads
 VERSION = 1
 
 
-class LanguageModelBlock:
+class LanguageModelBlock(StoredBlock):
     name = LANGUAGE_MODEL
     width = LAYOUT.width
     batch_residues = 1_000
@@ -34,18 +34,21 @@ class LanguageModelBlock:
         # Several calls may each spread their tiles over threads; together they get `threads`.
         self._cores = threading.Semaphore(threads)
 
+    def parts(self, protein: Protein) -> Sequence[Protein]:
+        return stretches_of(protein) if self.checkpoint.stored_by_tile else [protein]
+
     def key(self, protein: Protein) -> str:
         return protein.digest
 
     def compute(self, proteins: Sequence[Protein]) -> list[np.ndarray]:
         encoder, summariser = self._load()
 
-        def run(job: tuple[Protein, Tile]) -> np.ndarray:
+        def run(stretch: Stretch) -> np.ndarray:
             with self._cores:
-                return summariser.summarise(encoder.encode_tile(job[0].sequence, job[1]))
+                return summariser.summarise(encoder.encode(stretch))
 
-        jobs = [(protein, tile) for protein in proteins for tile in tiles_for(len(protein))]
-        rows = np.concatenate(list(map_in_threads(run, jobs, self.threads)))
+        stretches = [each for protein in proteins for each in stretches_of(protein)]
+        rows = np.concatenate(list(map_in_threads(run, stretches, self.threads)))
         return np.split(rows, np.cumsum([len(protein) for protein in proteins])[:-1])
 
     def found(self, rows: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Builds ESM-2's encoder as an int8 ONNX graph, straight from the published weights."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,13 +14,14 @@ WEIGHT_LEVELS = 63
 # ESM-2 scales token embeddings by the share of tokens that training left unmasked.
 UNMASKED_SHARE = 1 - 0.15 * 0.8
 
+Weight = Callable[[str], np.ndarray]
+"""Reads a published tensor by its name."""
 
-def build_encoder(
-    weights: Mapping[str, np.ndarray], config: Mapping[str, Any], middle_layer: int
-) -> bytes:
+
+def build_encoder(weight: Weight, config: Mapping[str, Any], middle_layer: int) -> bytes:
     """A graph from `tokens` (1, n) to `logits` and `embedding` (middle and last layer, joined)."""
-    graph = _Encoder(weights, config)
-    table = weights["esm.embeddings.word_embeddings.weight"]
+    graph = _Encoder(weight, config)
+    table = weight("esm.embeddings.word_embeddings.weight")
     hidden = graph.node("Gather", [table * np.float32(UNMASKED_SHARE), "tokens"])
     for layer in range(config["num_hidden_layers"]):
         if layer == middle_layer:
@@ -29,17 +30,17 @@ def build_encoder(
     last = graph.normalise(hidden, "esm.encoder.emb_layer_norm_after")
     graph.node("Concat", [middle, last], output="embedding", axis=-1)
 
-    head = graph.node("MatMul", [last, weights["lm_head.dense.weight"].T])
-    head = graph.runtime_node("BiasGelu", [head, weights["lm_head.dense.bias"]])
+    head = graph.node("MatMul", [last, weight("lm_head.dense.weight").T])
+    head = graph.runtime_node("BiasGelu", [head, weight("lm_head.dense.bias")])
     head = graph.node("MatMul", [graph.normalise(head, "lm_head.layer_norm"), table.T])
-    graph.node("Add", [head, weights["lm_head.bias"]], output="logits")
+    graph.node("Add", [head, weight("lm_head.bias")], output="logits")
     return graph.serialised({"tokens": np.int64}, ["logits", "embedding"])
 
 
 class _Encoder(Graph):
-    def __init__(self, weights: Mapping[str, np.ndarray], config: Mapping[str, Any]) -> None:
+    def __init__(self, weight: Weight, config: Mapping[str, Any]) -> None:
         super().__init__()
-        self.weights = weights
+        self.weight = weight
         self.width: int = config["hidden_size"]
         self.heads: int = config["num_attention_heads"]
         self.epsilon: float = config["layer_norm_eps"]
@@ -84,16 +85,16 @@ class _Encoder(Graph):
 
     def linear(self, quantised: list[str], name: str) -> str:
         values, scale, zero = quantised
-        matrix = self.weights[name + ".weight"].T
+        matrix = self.weight(name + ".weight").T
         steps = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / WEIGHT_LEVELS
         levels = np.rint(matrix / steps).astype(np.int8)
         return self.runtime_node(
             "MatMulIntegerToFloat",
-            [values, levels, scale, steps, zero, "", self.weights[name + ".bias"]],
+            [values, levels, scale, steps, zero, "", self.weight(name + ".bias")],
         )
 
     def normalise(self, hidden: str, name: str) -> str:
-        affine = [self.weights[name + ".weight"], self.weights[name + ".bias"]]
+        affine = [self.weight(name + ".weight"), self.weight(name + ".bias")]
         return self.node("LayerNormalization", [hidden, *affine], epsilon=self.epsilon)
 
     def standardise(self, hidden: str) -> str:

@@ -1,6 +1,10 @@
 """Cuts a sequence into overlapping tiles. The cuts depend on its length alone."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
+
+from tolva.protein import Protein, digest_of
 
 TILE_LENGTH = 384
 OVERLAP = 48
@@ -13,6 +17,33 @@ class Tile(NamedTuple):
     stop: int
     keep_start: int
     keep_stop: int
+
+
+@dataclass(frozen=True)
+class Stretch(Protein):
+    """The residues that one tile answers for, and those that it reads around them."""
+
+    before: str = ""
+    after: str = ""
+    """Both are empty at the protein's own ends."""
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(self.before.lower() + self.sequence + self.after.lower())
+
+
+def stretches_of(protein: Protein) -> list[Stretch]:
+    if isinstance(protein, Stretch):
+        return [protein]
+    return [
+        Stretch(
+            protein.name,
+            protein.sequence[tile.keep_start : tile.keep_stop],
+            before=protein.sequence[tile.start : tile.keep_start],
+            after=protein.sequence[tile.keep_stop : tile.stop],
+        )
+        for tile in tiles_for(len(protein))
+    ]
 
 
 def tiles_for(length: int) -> list[Tile]:

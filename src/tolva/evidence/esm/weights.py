@@ -6,6 +6,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from tolva.errors import SetupError
 from tolva.files import replacing
 from tolva.home import Home
@@ -25,6 +27,8 @@ class Checkpoint:
     sha256: str
     """Of `model.safetensors`. Other weights would silently change every score."""
     middle_layer: int
+    stored_by_tile: bool = False
+    """So that only the tiles asked about are computed. It costs a file for each."""
 
 
 CHECKPOINTS = {
@@ -36,6 +40,14 @@ CHECKPOINTS = {
             "6fbf070e65b0b7291e7bbcd451118c216cff79d8",
             "e35647818e0e064351d4531ed480d225a002567b4b2b93ad3a9246d753150fc0",
             middle_layer=8,
+        ),
+        Checkpoint(
+            "esm2-650m",
+            "facebook/esm2_t33_650M_UR50D",
+            "08e4846e537177426273712802403f7ba8261b6c",
+            "a08adabb949fa67ad3c14b509d04fd60368b35007b0095e3358f81200c4f4db0",
+            middle_layer=24,
+            stored_by_tile=True,
         ),
     )
 }
@@ -60,6 +72,8 @@ def published_weights(checkpoint: Checkpoint, home: Home) -> Path:
 
 
 def _download(checkpoint: Checkpoint, home: Home) -> Path:
+    # Its telemetry makes a request even when it is told to use local files only.
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
 
     # Its retries and advice would bury the one line below.
@@ -88,7 +102,7 @@ def _download(checkpoint: Checkpoint, home: Home) -> Path:
 def _convert(checkpoint: Checkpoint, folder: Path, target: Path) -> None:
     import hashlib
 
-    from safetensors.numpy import load_file
+    from safetensors import safe_open
 
     from tolva.evidence.esm.graph import build_encoder
 
@@ -100,7 +114,13 @@ def _convert(checkpoint: Checkpoint, folder: Path, target: Path) -> None:
             )
     log.info("Converting %s to int8; this happens once.", checkpoint.name)
     config = json.loads(config_path.read_bytes())
-    graph = build_encoder(load_file(weights_path), config, checkpoint.middle_layer)
+
+    def weight(name: str) -> np.ndarray:
+        # Opened for each tensor, so that the whole file is never in memory.
+        with safe_open(weights_path, "numpy") as tensors:
+            return tensors.get_tensor(name)
+
+    graph = build_encoder(weight, config, checkpoint.middle_layer)
     target.parent.mkdir(parents=True, exist_ok=True)
     with replacing(target) as scratch:
         scratch.write_bytes(graph)

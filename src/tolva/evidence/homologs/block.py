@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from tolva.evidence.block import HOMOLOGS, fingerprint
+from tolva.evidence.block import HOMOLOGS, StoredBlock, fingerprint
 from tolva.evidence.homologs.profile import LAYOUT, summarise
 from tolva.evidence.homologs.search import search
 from tolva.home import Home
@@ -15,7 +15,7 @@ from tolva.reference.library import References
 VERSION = 1
 
 
-class HomologBlock:
+class HomologBlock(StoredBlock):
     name = HOMOLOGS
     width = LAYOUT.width
     batch_residues = 8_000

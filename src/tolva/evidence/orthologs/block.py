@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tolva.codons.counting import counting_omega
-from tolva.evidence.block import ORTHOLOGS, fingerprint
+from tolva.evidence.block import ORTHOLOGS, StoredBlock, fingerprint
 from tolva.evidence.orthologs.profile import LAYOUT, summarise
 from tolva.protein import Protein
 from tolva.reference.library import References
@@ -17,7 +17,7 @@ from tolva.reference.library import References
 VERSION = 1
 
 
-class OrthologBlock:
+class OrthologBlock(StoredBlock):
     name = ORTHOLOGS
     shelf = f"{ORTHOLOGS}-{VERSION}"
     width = LAYOUT.width
