@@ -18,7 +18,9 @@ from tolva import mmseqs
 from tolva.files import replacing, replacing_folder
 from tolva.home import Home
 from tolva.models.model import Model
+from tolva.outputs.vcf_index import indexed_bgzf
 from tolva.reference.library import References
+from tolva.training.steps import kept
 
 
 @pytest.fixture
@@ -70,6 +72,43 @@ def test_an_output_killed_at_any_step_is_the_old_one_or_the_new(tmp_path, tolva,
         assert tolva("predict", EXAMPLES / "trio.vcf", *genome, "-o", folder / name).status == 0
     left = {(killed / name).read_bytes() for killed in [*folders, folder]}
     assert left == {b"earlier", (folder / name).read_bytes()} and len(left) == 2
+
+
+def test_a_table_never_stands_beside_another_run_s_metadata(tmp_path, tolva, kills):
+    (folder := tmp_path / "results").mkdir()
+    names = "out.tsv", "out.tsv.meta.json"
+    for name in names:
+        (folder / name).write_bytes(b"earlier")
+    with kills(folder) as folders:
+        tolva("predict", "R28C", "--fasta", EXAMPLES / "btk.fasta", "-o", folder / names[0])
+    states = {
+        tuple((killed / name).read_bytes() == b"earlier" for name in names)
+        for killed in [*folders, folder]
+        if (killed / names[1]).exists()
+    }
+    assert states == {(True, True), (False, False)}
+
+
+@pytest.mark.parametrize(
+    ("records", "spread"), [(20_000, 1), (1_000, 100_000)], ids=["data", "index"]
+)
+def test_a_full_disk_is_named_by_an_indexed_output(tmp_path, records, spread):
+    (output := tmp_path / "out.vcf.gz").write_text("earlier")
+    lines = (f"1\t{1 + at * spread}\t.\tA\tC\t.\t.\t.\n" for at in range(records))
+    with (
+        largest_file(6_000),
+        pytest.raises(OSError, match="File too large"),
+        indexed_bgzf(output, preset="vcf") as stream,
+    ):
+        stream.write("".join(lines).encode())
+    assert output.read_text() == "earlier" and not list(tmp_path.glob(".*"))
+
+
+def test_a_kept_step_that_is_cut_short_is_done_again(tmp_path):
+    path = tmp_path / "step"
+    assert kept(path, lambda: b"first\nresult") == kept(path, bytes) == b"first\nresult"
+    path.write_bytes(path.read_bytes()[:-1])
+    assert kept(path, lambda: b"second") == b"second"
 
 
 def test_training_killed_at_any_step_leaves_a_whole_model_in_sight(tmp_path, kills):

@@ -81,6 +81,14 @@ def test_an_interrupted_run_keeps_the_old_model_and_resumes(tmp_path, monkeypatc
     assert {path.name for path in tmp_path.iterdir()} == {"home", "model"}
 
 
+def test_trees_beside_the_networks_score_as_they_did_in_training(tmp_path):
+    settings = toy.TINY_NETWORK | {"network.trees": 40, "network.learning_rate": 1e-9}
+    trained = train_tiny(WITH_FAMILIES, tmp_path / "model", settings=settings)
+    # The networks learn nothing at this rate, so the trees alone must know the rule.
+    for _, rows in trained.predictions.group_by("split"):
+        assert ((rows["probability"] > 0.5) == rows["label"]).mean() > 0.85
+
+
 def test_a_tree_recipe_takes_the_same_path(tmp_path):
     small = {"bootstraps": 2, "bootstraps_per_fold": 2, "trees": 10, "feature_count": 3}
     trained = train_tiny(

@@ -18,8 +18,8 @@ from tolva.models.published.scorer import GENERAL
 from tolva.training.examples import Examples
 from tolva.training.published.growers import KINDS
 from tolva.training.published.pon_all import FEATURE_COUNTS, candidates
-from tolva.training.published.steps import kept_as_json, within
 from tolva.training.recipe import Run
+from tolva.training.steps import kept_as_json, within
 
 log = logging.getLogger(__name__)
 

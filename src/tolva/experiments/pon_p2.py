@@ -24,8 +24,8 @@ from tolva.training.examples import Examples
 from tolva.training.published.annotations import harmful_shares, rows_at_sites
 from tolva.training.published.plan import Plan
 from tolva.training.published.pon_p2 import PUBLISHED_AAINDEX, candidates
-from tolva.training.published.steps import within
 from tolva.training.recipe import Run
+from tolva.training.steps import within
 
 FEATURE_GROUPS = {
     "AA": PUBLISHED_AAINDEX,

@@ -15,8 +15,9 @@ from tolva.experiments import pon_all, pon_p2
 from tolva.experiments.figures import Row
 from tolva.experiments.study import Study
 from tolva.files import replacing
-from tolva.training.published.steps import within
+from tolva.training.code_version import code_version
 from tolva.training.recipe import Run
+from tolva.training.steps import within
 
 FORMAT = 1
 EXPERIMENTS: dict[str, Callable[[Study, Run], Iterator[Row]]] = {
@@ -45,6 +46,7 @@ def run_experiments(study: Study, names: Collection[str], references: object) ->
     inputs = {
         "format": FORMAT,
         "tolva": __version__,
+        "code": code_version(),
         "size": asdict(study.size),
         "seed": study.run.seed,
         "references": references,

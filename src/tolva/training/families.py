@@ -11,10 +11,10 @@ from scipy.sparse.csgraph import connected_components
 from tolva.errors import InputError
 from tolva.evaluation.similarity import SAME_FAMILY, similar_pairs
 from tolva.evidence.block import fingerprint
-from tolva.files import replacing
 from tolva.home import Home
 from tolva.training.code_version import code_version
 from tolva.training.recipe import Run
+from tolva.training.steps import kept
 
 log = logging.getLogger(__name__)
 
@@ -59,10 +59,11 @@ def with_families(
 
 
 def _relatives(sequences: list[str], home: Home, run: Run) -> pl.DataFrame:
-    path = run.work / f"relatives-{fingerprint(code_version(), *sequences)}.parquet"
-    if not path.exists():
+    def align() -> bytes:
         log.info("Clustering %s proteins into families.", f"{len(sequences):,}")
         pairs = similar_pairs(sequences, sequences, SAME_FAMILY, home, run.threads)
-        with replacing(path) as scratch:
-            pairs.write_parquet(scratch)
-    return pl.read_parquet(path)
+        return pairs.write_ipc(None, compression="zstd").getvalue()
+
+    return pl.read_ipc(
+        kept(run.work / f"relatives-{fingerprint(code_version(), *sequences)}", align)
+    )

@@ -4,17 +4,25 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tolva.models.published.trees import Trees
 from tolva.onnx_graph import Graph
 from tolva.training.network.matrices import Matrices
 from tolva.training.network.member import Member
+from tolva.training.network.trees import add_trees
 
 _FLAT = np.array([-1])
 
 
-def ensemble_graph(members: Sequence[Member], matrices: Matrices) -> bytes:
+def ensemble_graph(members: Sequence[Member], trees: Sequence[Trees], matrices: Matrices) -> bytes:
+    """`trees` is empty, or has an item for each member."""
     graph = Graph()
     by_variant = graph.node("Transpose", ["by_variant"])
     outputs = [_add_member(graph, member, matrices, by_variant) for member in members]
+    if trees:
+        by_residue = graph.node("Gather", ["by_residue", "row"])
+        joined = graph.node("Concat", [by_residue, by_variant], axis=1)
+        boosted = [graph.node("Reshape", [add_trees(graph, each, joined), _FLAT]) for each in trees]
+        outputs = [graph.node("Mean", pair) for pair in zip(outputs, boosted, strict=True)]
     inputs = {"by_residue": np.float32, "by_variant": np.float32, "row": np.int64, "cell": np.int64}
     return graph.serialised(inputs, outputs)
 

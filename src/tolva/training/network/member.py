@@ -12,7 +12,6 @@ from torch import nn
 
 from tolva.evidence.block import LANGUAGE_MODEL
 from tolva.evidence.esm.summary import COMPONENTS
-from tolva.features.network_inputs import SEQUENCE
 from tolva.training.network.matrices import Matrices
 from tolva.training.network.settings import NetworkSettings
 
@@ -58,10 +57,9 @@ def fit_member(
         optimiser, settings.learning_rate, total_steps=epochs * batches, pct_start=0.15
     )
     targets, importance = torch.tensor(labels).float(), torch.tensor(weights).float()
-    drop_rates = np.array([settings.block_dropout.get(block, 0) for block in matrices.blocks])
     for _ in range(epochs):
         for batch in np.array_split(random.permutation(rows), batches):
-            kept = random.random((len(batch), len(drop_rates))) >= drop_rates
+            kept = matrices.kept_at_random(len(batch), settings.block_dropout, random)
             by_residue, by_variant, variant = _inputs(matrices, batch, kept)
             if LANGUAGE_MODEL in matrices.blocks:
                 _blur_embedding(by_residue, matrices, settings.embedding_noise)
@@ -81,7 +79,7 @@ def member_logits(
     member: Member, matrices: Matrices, rows: np.ndarray, blocks: Collection[str]
 ) -> np.ndarray:
     """For `rows`, as if only `blocks` were installed."""
-    kept = np.array([[block == SEQUENCE or block in blocks for block in matrices.blocks]])
+    kept = matrices.kept_if_only(blocks)
     batches = np.array_split(rows, len(rows) // 2048 + 1)
     return np.concatenate([member(*_inputs(matrices, each, kept)).numpy() for each in batches])
 
@@ -93,8 +91,5 @@ def _blur_embedding(by_residue: torch.Tensor, matrices: Matrices, noise: float) 
 
 
 def _inputs(matrices: Matrices, rows: np.ndarray, kept: np.ndarray) -> list[torch.Tensor]:
-    masked = [
-        matrix.values[rows] * kept.take(matrix.block, axis=1)
-        for matrix in (matrices.by_residue, matrices.by_variant)
-    ]
-    return [torch.from_numpy(each) for each in (*masked, matrices.variant[rows])]
+    arrays = (*matrices.standardised(rows, kept), matrices.variant[rows])
+    return [torch.from_numpy(each) for each in arrays]

@@ -20,6 +20,8 @@ class NetworkSettings:
     dropout: float = 0.2
     embedding_noise: float = 1.1
     """Added to the embedding's components, by which a network could recognise a protein."""
+    trees: int = 0
+    """Boosted beside each network. The member's log-odds are then the mean of the two."""
     block_dropout: dict[str, float] = field(
         default_factory=lambda: {LANGUAGE_MODEL: 0.15, HOMOLOGS: 0.25, ORTHOLOGS: 0.3}
     )

@@ -20,9 +20,9 @@ from tolva.threads import map_in_threads
 from tolva.training.examples import Examples
 from tolva.training.published.annotations import SiteCriterion
 from tolva.training.published.growers import Grower, Grown
-from tolva.training.published.steps import kept, within
 from tolva.training.published.training_set import TrainingSet, held_out_rows
 from tolva.training.recipe import Fitted, Run
+from tolva.training.steps import kept, within
 
 
 def by_ensemble(features: Sequence[str]) -> dict[str, list[str]]:

@@ -19,9 +19,9 @@ from tolva.training.published import checks
 from tolva.training.published.growers import KINDS, LIGHTGBM, Grower
 from tolva.training.published.plan import Plan, by_ensemble
 from tolva.training.published.selection import Trial
-from tolva.training.published.steps import kept_as_json
 from tolva.training.published.training_set import TrainingSet, available
 from tolva.training.recipe import Fitted, Run
+from tolva.training.steps import kept_as_json
 
 FEATURE_COUNTS = (100, 50, 20, 10)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from tolva.evidence.block import fingerprint
 from tolva.files import replacing
 from tolva.training.recipe import Run
 
@@ -18,10 +19,15 @@ def within(run: Run, step: str) -> Run:
 
 
 def kept(path: Path, make: Callable[[], bytes]) -> bytes:
-    if not path.exists():
-        with replacing(path) as scratch:
-            scratch.write_bytes(make())
-    return path.read_bytes()
+    """What `make` gave an earlier run, if that is whole. The file's first line is a checksum."""
+    if path.exists():
+        checksum, _, content = path.read_bytes().partition(b"\n")
+        if checksum == fingerprint(content).encode():
+            return content
+    content = make()
+    with replacing(path) as scratch:
+        scratch.write_bytes(fingerprint(content).encode() + b"\n" + content)
+    return content
 
 
 def kept_as_json(path: Path, make: Callable[[], Result]) -> Result:
