@@ -52,6 +52,7 @@ def export(
     offline: options.OfflineOption = False,
 ) -> None:
     """Write the evidence in use to one file: all of it, or that of some proteins."""
+    from tolva.evidence.esm.tiles import stretches_of
     from tolva.outputs.write import check_writable
     from tolva.precompute.store_archive import export_entries
     from tolva.precompute.store_contents import InUse, entries
@@ -67,7 +68,7 @@ def export(
     if proteins or proteome:
         with predictor_of(context) as predictor:
             found, unknown = chosen_proteins(predictor, proteins, proteome)
-        digests = {protein.digest for protein in found}
+        digests = {part.digest for protein in found for part in (protein, *stretches_of(protein))}
         chosen = [entry for entry in chosen if entry.key.partition("-")[0] in digests]
     if not chosen:
         raise InputError(f"{located.store} holds nothing to export. Run `tolva precompute` first.")

@@ -35,7 +35,7 @@ class LanguageModelBlock(StoredBlock):
         self._cores = threading.Semaphore(threads)
 
     def parts(self, protein: Protein) -> Sequence[Protein]:
-        return stretches_of(protein) if self.checkpoint.stored_by_tile else [protein]
+        return self.checkpoint.parts(protein)
 
     def key(self, protein: Protein) -> str:
         return protein.digest

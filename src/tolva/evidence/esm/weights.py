@@ -3,14 +3,17 @@
 import json
 import logging
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from tolva.errors import SetupError
+from tolva.evidence.esm.tiles import stretches_of
 from tolva.files import replacing
 from tolva.home import Home
+from tolva.protein import Protein
 
 FOLDER_SETTING = "TOLVA_ESM_DIR"
 GRAPH_VERSION = 1
@@ -29,6 +32,9 @@ class Checkpoint:
     middle_layer: int
     stored_by_tile: bool = False
     """So that only the tiles asked about are computed. It costs a file for each."""
+
+    def parts(self, protein: Protein) -> Sequence[Protein]:
+        return stretches_of(protein) if self.stored_by_tile else [protein]
 
 
 CHECKPOINTS = {
