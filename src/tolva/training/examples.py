@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -22,17 +22,28 @@ ROWS_AT_FULL_WEIGHT = 30
 log = logging.getLogger(__name__)
 
 
+class Lessons(NamedTuple):
+    """A better model's answers, on each labelled change and then on another at its residue."""
+
+    other_variant: np.ndarray
+    probability: np.ndarray
+    """(members, 2 x rows). A member has not seen the folds that the pupil's member leaves out."""
+
+
 @dataclass(frozen=True)
 class Examples:
     substitutions: Substitutions
     table: pl.DataFrame
     """A row for each: `label`, `family` and `fold`, and `group` and `stars` where known."""
+    stands_for: np.ndarray | None = None
+    """Where some evidence is imputed: 0 for those rows, and the others' sampling weights."""
+    lessons: Lessons | None = None
 
     def __len__(self) -> int:
         return self.table.height
 
     def take(self, chosen: np.ndarray) -> Self:
-        """`chosen` is a mask."""
+        """`chosen` is a mask. Sampling weights and lessons are left behind."""
         return type(self)(self.substitutions.take(chosen), self.table.filter(chosen))
 
     @cached_property

@@ -62,6 +62,8 @@ def _identity(recipe: Recipe, examples: Examples, seed: int) -> str:
         *residues.go_terms,
         *residues.has.values(),
         *residues.stored.values(),
+        *(examples.lessons or ()),
+        *(() if examples.stands_for is None else [examples.stands_for]),
     ]
     return fingerprint(
         code_version(), repr(recipe), str(seed), *(each.tobytes() for each in arrays)

@@ -1,7 +1,6 @@
 """The trained members, each with the rows that it never saw."""
 
 from collections.abc import Collection
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -15,6 +14,7 @@ from tolva.training.network.export import ensemble_graph
 from tolva.training.network.matrices import Matrices
 from tolva.training.network.member import Member, fit_member, member_logits
 from tolva.training.network.settings import NetworkSettings
+from tolva.training.network.teaching import taught, with_others
 from tolva.training.network.trees import fit_trees, tree_logits
 from tolva.training.recipe import Run
 from tolva.training.steps import kept
@@ -26,7 +26,11 @@ class Ensemble:
     ) -> None:
         # Batches are too small to gain from more, and one thread makes a seed repeatable.
         torch.set_num_threads(1)
-        self.matrices = Matrices.of(examples.substitutions, blocks)
+        self._examples, self._settings, self._work = examples, settings, run.work
+        substitutions = examples.substitutions
+        if examples.lessons:
+            substitutions = with_others(substitutions, examples.lessons.other_variant)
+        self.matrices = Matrices.of(substitutions, blocks)
         count = min(settings.members, examples.folds.max() + 1)
         self.held_out = [examples.folds % count == index for index in range(count)]
         self.members: list[Member] = []
@@ -35,7 +39,9 @@ class Ensemble:
         for index, rows in enumerate(self.held_out):
             run.progress("Training networks", index, count)
             weights, seed = unbiased_weights(examples, ~rows), int(run.seed * count + index)
-            self._add(examples.labels, weights, settings, seed, run.work)
+            self.members.append(self._network(index, weights, seed))
+            if settings.trees:
+                self.trees.append(self._boosted(index, weights, seed))
         run.progress("Training networks", count, count)
 
     def graph(self) -> bytes:
@@ -44,7 +50,7 @@ class Ensemble:
     def held_out_logits(self, blocks: Collection[str]) -> np.ndarray:
         used = frozenset(blocks) & frozenset(self.matrices.blocks)
         if used not in self._logits:
-            logits = np.zeros(len(self.matrices.variant))
+            logits = np.zeros(len(self._examples))
             for index, rows in enumerate(map(np.flatnonzero, self.held_out)):
                 logits[rows] = member_logits(self.members[index], self.matrices, rows, used)
                 if self.trees:
@@ -53,21 +59,27 @@ class Ensemble:
             self._logits[used] = logits
         return self._logits[used]
 
-    def _add(
-        self,
-        labels: np.ndarray,
-        weights: np.ndarray,
-        settings: NetworkSettings,
-        seed: int,
-        work: Path,
-    ) -> None:
-        lesson = self.matrices, labels, weights, settings, seed
-        state = kept(
-            work / f"network-{seed}", lambda: tensors.save(fit_member(*lesson).state_dict())
-        )
-        member = Member(self.matrices, settings).eval()
-        member.load_state_dict(tensors.load(state))
-        self.members.append(member)
-        if settings.trees:
-            nodes = kept(work / f"trees-{seed}", lambda: arrays.save(fit_trees(*lesson)._asdict()))
-            self.trees.append(Trees(**arrays.load(nodes)))
+    def _network(self, index: int, weights: np.ndarray, seed: int) -> Member:
+        targets = self._examples.labels
+        if lessons := self._examples.lessons:
+            targets, weights = taught(targets, weights, lessons.probability[index])
+
+        def fit() -> bytes:
+            trained = fit_member(self.matrices, targets, weights, self._settings, seed)
+            return tensors.save(trained.state_dict())
+
+        member = Member(self.matrices, self._settings).eval()
+        member.load_state_dict(tensors.load(kept(self._work / f"network-{index}", fit)))
+        return member
+
+    def _boosted(self, index: int, weights: np.ndarray, seed: int) -> Trees:
+        if self._examples.stands_for is not None:
+            # Trees would learn to spot imputed evidence, and that its rows are mostly neutral.
+            weights = weights * self._examples.stands_for
+            weights /= weights[weights > 0].mean()
+
+        def fit() -> bytes:
+            grown = fit_trees(self.matrices, self._examples.labels, weights, self._settings, seed)
+            return arrays.save(grown._asdict())
+
+        return Trees(**arrays.load(kept(self._work / f"trees-{index}", fit)))

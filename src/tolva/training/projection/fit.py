@@ -26,27 +26,27 @@ SAMPLE_FOR_AXES = 80_000
 
 def fit_projection(
     proteins: Sequence[Protein],
+    embedded: Sequence[np.ndarray],
     cache: EmbeddingCache,
     gatherer: Gatherer,
     teacher: NetworkScorer,
     run: Run,
 ) -> bytes:
-    """The projection's ONNX file."""
+    """The projection's ONNX file. `embedded` holds each protein's positions in the cache."""
     random = np.random.default_rng(run.seed)
     torch.manual_seed(run.seed)
     each = RESIDUES_IN_ALL // len(proteins)
     positions = [
-        np.sort(random.permutation(np.flatnonzero(protein.codes < UNKNOWN))[:each])
-        for protein in proteins
+        np.sort(random.permutation(own[protein.codes[own] < UNKNOWN])[:each])
+        for protein, own in zip(proteins, embedded, strict=True)
     ]
     residues = gatherer.gather(proteins, positions, run.progress)
     targets = targets_for(residues, teacher, run.threads)
-    embeddings = torch.empty(
-        len(residues), cache.read(proteins[0]).embedding.shape[1], dtype=torch.half
-    )
+    width = cache.embeddings(proteins[0], positions[0]).shape[1]
+    embeddings = torch.empty(len(residues), width, dtype=torch.half)
     rows = embeddings.split([len(chosen) for chosen in positions])
     for protein, chosen, own in zip(proteins, positions, rows, strict=True):
-        own[:] = torch.from_numpy(cache.read(protein).embedding[chosen])
+        own[:] = torch.from_numpy(cache.embeddings(protein, chosen))
 
     sample = embeddings[random.permutation(len(embeddings))[:SAMPLE_FOR_AXES]].float()
     mean, spread = sample.mean(dim=0), sample.std(dim=0)
