@@ -16,15 +16,19 @@ def beside_sift4g(bench: Bench) -> None:
         "against SIFT4G",
     )
     lone = bench.draw(1, ABOUT_500)
-    _compare(bench, lone, list(MODELS), bench.given.repeats)
+    _compare(bench, lone, [*MODELS, "accurate"], bench.given.repeats)
     _compare(bench, bench.draw(bench.scaled(100)), list(MODELS), repeats=1)
 
 
 def proteome(bench: Bench) -> None:
+    _fill(bench, "standard", bench.draw(bench.scaled(40)))
+    _fill(bench, "accurate", bench.draw(bench.scaled(20)))
+
+
+def _fill(bench: Bench, model: str, draw: Draw) -> None:
     table.header("Filling an empty store.", "residues a second")
-    draw = bench.draw(bench.scaled(40))
-    cost, size = in_new_process(calls.precompute, bench.cold("standard"), draw.fasta)
-    table.row(f"`standard`, {draw}", table.PYTHON, cost, f"{draw.residues / cost.wall:,.0f}")
+    cost, size = in_new_process(calls.precompute, bench.cold(model), draw.fasta)
+    table.row(f"`{model}`, {draw}", table.PYTHON, cost, f"{draw.residues / cost.wall:,.0f}")
     factor, threads = HUMAN_RESIDUES / draw.residues, bench.given.threads
     times = (
         f"{readable_time(cost.wall * factor * threads / cores)} on {cores}"
@@ -32,7 +36,7 @@ def proteome(bench: Bench) -> None:
     )
     print(
         f"\nThat is {size / draw.residues:.0f} bytes a residue. Extrapolated in proportion to "
-        f"{HUMAN_RESIDUES:,} residues: {size * factor / 1e9:.2f} GB; {', '.join(times)} cores."
+        f"{HUMAN_RESIDUES:,} residues: {size * factor / 1e9:.2f} GB; {', '.join(times)} cores.\n"
     )
 
 

@@ -36,8 +36,8 @@ def language_model(bench: Bench) -> None:
 
 def scoring(bench: Bench) -> None:
     table.header("The whole ensemble, with the evidence in memory.", "substitutions a second")
-    draw = bench.draw(bench.scaled(200))
-    for model in MODELS:
+    many, few = bench.draw(bench.scaled(200)), bench.draw(bench.scaled(10))
+    for model, draw in (dict.fromkeys(MODELS, many) | {"accurate": few}).items():
         cost = in_new_process(_score, bench.stored(model, draw), draw.fasta)
         table.row(
             f"`{model}`, {draw}", table.PYTHON, cost, f"{19 * draw.residues / cost.wall:,.0f}"

@@ -21,9 +21,11 @@ def set_up(bench: Bench) -> None:
     cost = bench.tolva("reference", "add", swissprot, "--home", home.root)
     size = readable_size(size_of(home.references))
     table.row("Swiss-Prot's tables and search index", table.COMMAND_LINE, cost, size)
-    cost = in_new_process(_convert, home)
-    size = readable_size(size_of(home.language_models))
-    table.row("ESM-2 35M to int8", table.PYTHON, cost, size)
+    for name in CHECKPOINTS:
+        home = Home(bench.new_folder())
+        cost = in_new_process(_convert, name, home)
+        size = readable_size(size_of(home.language_models))
+        table.row(f"{name} to int8", table.PYTHON, cost, size)
 
 
 def genomic(bench: Bench) -> None:
@@ -34,8 +36,8 @@ def web(bench: Bench) -> None:
     _quote("bench_api.py")
 
 
-def _convert(home: Home) -> Cost:
-    return timed(lambda: converted_graph(CHECKPOINTS["esm2-35m"], home))
+def _convert(name: str, home: Home) -> Cost:
+    return timed(lambda: converted_graph(CHECKPOINTS[name], home))
 
 
 def _quote(script: str, *arguments: object) -> None:

@@ -19,7 +19,7 @@ ModelOption = Annotated[
     Option(
         "--model",
         metavar="M",
-        help="standard, fast, pon-all, or a trained model's folder.",
+        help="standard, fast, accurate, pon-all, or a trained model's folder.",
     ),
 ]
 WithoutOption = Annotated[

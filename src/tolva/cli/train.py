@@ -26,7 +26,7 @@ def train(
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The model's folder.")],
     fasta: options.FastaOption = None,
     recipe: Annotated[
-        str, Option(metavar="R", help="standard, fast, pon-p2 or pon-all.")
+        str, Option(metavar="R", help="standard, fast, accurate, pon-p2 or pon-all.")
     ] = "standard",
     settings: Annotated[
         list[str] | None,
