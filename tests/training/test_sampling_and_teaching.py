@@ -44,6 +44,9 @@ def test_imputed_evidence_follows_the_relation_in_the_sample(examples):
     imputed = with_imputed(examples, stands_for, slow[stands_for > 0])
     errors = imputed.substitutions.residues.stored[LANGUAGE_MODEL].astype(int) - slow
     assert not errors[stands_for > 0].any()
+    counted = imputed.as_computed([LANGUAGE_MODEL])
+    assert counted.tolist() == stands_for[examples.substitutions.row].tolist()
+    assert imputed.as_computed([]).all()
     assert np.abs(errors[stands_for == 0]).mean() < 0.1
 
 

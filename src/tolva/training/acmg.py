@@ -14,17 +14,20 @@ BOOTSTRAPS = 2000
 GRID = np.linspace(0, 1, 1001).round(3)
 
 
-def acmg_thresholds(probability: np.ndarray, labels: np.ndarray, seed: int) -> dict[str, float]:
+def acmg_thresholds(
+    probability: np.ndarray, labels: np.ndarray, weights: np.ndarray, seed: int
+) -> dict[str, float]:
     """For each strength that is reached, the least extreme score from which it always holds."""
+    probability, labels, weights = (each[weights > 0] for each in (probability, labels, weights))
     if min(labels.sum(), (~labels).sum()) < LEAST_OF_EACH_CLASS:
         return {}
     bins = np.rint(probability * (len(GRID) - 1)).astype(int)
-    harmful, neutral = (np.bincount(bins[rows], minlength=len(GRID)) for rows in (labels, ~labels))
+    harmful, neutral = (_counts(bins[rows], weights[rows]) for rows in (labels, ~labels))
     starts, stops = _windows(harmful, neutral)
     random = np.random.default_rng(seed)
 
     def local_shares(counts: np.ndarray) -> np.ndarray:
-        resampled = random.multinomial(counts.sum(), counts / counts.sum(), BOOTSTRAPS)
+        resampled = random.multinomial(round(counts.sum()), counts / counts.sum(), BOOTSTRAPS)
         sums = np.pad(resampled.cumsum(axis=1), ((0, 0), (1, 0)))
         return (sums[:, stops] - sums[:, starts] + 0.5) / counts.sum()
 
@@ -36,6 +39,11 @@ def acmg_thresholds(probability: np.ndarray, labels: np.ndarray, seed: int) -> d
             if holding := np.logical_and.accumulate(bound[inwards] >= ratio).sum():
                 thresholds[f"{code}_{level}"] = float(GRID[inwards[holding - 1]])
     return thresholds
+
+
+def _counts(bins: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Scaled to Kish's effective sample size, so that unequal weights widen the bounds."""
+    return np.bincount(bins, weights, len(GRID)) * (weights.sum() / (weights @ weights))
 
 
 def _windows(harmful: np.ndarray, neutral: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
 """Labelled substitutions with their evidence: what every recipe learns from."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import polars as pl
 
+from tolva.evidence.block import LANGUAGE_MODEL
 from tolva.evidence.gather import Gatherer
 from tolva.evidence.residues import Substitutions
 from tolva.inputs.proteins import ProteinSet
@@ -97,6 +98,12 @@ class Examples:
         share = np.sqrt(totals.min(axis=1, keepdims=True))
         weights = weights * (share / np.maximum(totals, 1e-12)).ravel()[cells]
         return weights * among.sum() / max(weights.sum(), 1e-12)
+
+    def as_computed(self, blocks: Collection[str]) -> np.ndarray:
+        """Weights that leave out imputed evidence: no user meets it, and its scores are tame."""
+        if self.stands_for is None or LANGUAGE_MODEL not in blocks:
+            return np.ones(len(self))
+        return self.stands_for
 
     def _numbered(self, column: str) -> np.ndarray:
         return (

@@ -87,7 +87,8 @@ def _acmg(examples: Examples, fitted: Fitted, seed: int) -> dict[str, dict[str, 
     clinical = examples.reviewed & ~starts_protein(substitutions.residues)[substitutions.row]
     thresholds = {}
     for combination, scores in fitted.held_out.items():
-        rows = clinical & examples.having(set(blocks_in(combination)) - {SITES})
-        if found := acmg_thresholds(scores.probability[rows], examples.labels[rows], seed):
+        blocks = set(blocks_in(combination)) - {SITES}
+        weights = (clinical & examples.having(blocks)) * examples.as_computed(blocks)
+        if found := acmg_thresholds(scores.probability, examples.labels, weights, seed):
             thresholds[thresholds_name(combination)] = found
     return thresholds

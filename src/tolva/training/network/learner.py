@@ -57,7 +57,9 @@ class NetworkLearner:
 
         present = combinations(examples.substitutions) & combination_of(blocks)
         unrejected = Calibration(coefficients, 0.5).scores(everything[None], go, sites, present)
-        confident = self._confidence_needed(examples, unrejected.probability)
+        confident = self._confidence_needed(
+            unrejected.probability, examples.weights() * examples.as_computed(blocks)
+        )
         calibration = Calibration(coefficients, confident)
         tables = {
             "go_terms": go_table.terms,
@@ -74,11 +76,9 @@ class NetworkLearner:
         held_out[combination_of(blocks)] = calibration.scores(everything[None], go, sites, present)
         return Fitted({"confident": confident}, held_out, _importances(examples, blocks, held_out))
 
-    def _confidence_needed(self, examples: Examples, probability: np.ndarray) -> float:
+    def _confidence_needed(self, probability: np.ndarray, weights: np.ndarray) -> float:
         confidence = np.maximum(probability, 1 - probability)
-        needed = np.quantile(
-            confidence, 1 - self.coverage, weights=examples.weights(), method="inverted_cdf"
-        )
+        needed = np.quantile(confidence, 1 - self.coverage, weights=weights, method="inverted_cdf")
         return round(max(float(needed), self.least_confidence), 2)
 
 
@@ -89,6 +89,7 @@ def _coefficients(
     weights = examples.weights(examples.having(blocks))
     if np.count_nonzero(weights) < LEAST_ROWS_TO_CALIBRATE:
         weights = examples.weights()
+    weights = weights * examples.as_computed(blocks)
     design = np.column_stack([np.ones(len(logits)), logits, go])
     return fit_logistic(design, examples.labels, weights, offset=np.zeros(len(logits)), penalty=1.0)
 

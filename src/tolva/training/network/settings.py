@@ -28,7 +28,12 @@ class NetworkSettings:
 
     def __post_init__(self) -> None:
         sizes = (self.tower, self.joint, self.head, self.epochs, self.batch)
-        if self.members < 2 or min(sizes) < 1 or self.learning_rate <= 0 or self.weight_decay < 0:
+        if (
+            self.members < 2
+            or min(sizes) < 1
+            or self.learning_rate <= 0
+            or min(self.weight_decay, self.trees) < 0
+        ):
             raise UsageError("A network needs at least 2 members, and sizes and rates above 0.")
         if not all(0 <= rate < 1 for rate in (self.dropout, *self.block_dropout.values())):
             raise UsageError("A dropout rate is at least 0 and below 1.")
