@@ -162,6 +162,8 @@ def test_a_large_language_model_runs_only_in_a_worker_that_ends_when_idle(home, 
         assert ended(client, job)["state"] == "done"
         assert client.post("/api/predict", json=SMALL).status_code == 200
         assert client.get(f"{job}/rows/1").json()["effects"]
+        shutil.rmtree(home.store)
+        assert "takes a job" in client.get(f"{job}/rows/1/protein").json()["message"]
         blocks = client.app.state.service.engine.default.gatherer.blocks
         assert [block._loaded for block in blocks if block.name == LANGUAGE_MODEL] == [None]
         [process] = multiprocessing.active_children()

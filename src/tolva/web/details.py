@@ -1,6 +1,8 @@
 """One variant or one protein of a job, looked at closely. Both are worked out when asked for."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import polars as pl
 
@@ -14,6 +16,7 @@ from tolva.protein import Protein
 from tolva.status import Status
 from tolva.web.answers import ProteinMap, Residue, Site, Variant
 from tolva.web.browsing import row_at
+from tolva.web.effort import BoundedGatherer, TooLargeError, is_quick
 from tolva.web.engine import Engine
 from tolva.web.jobs.folder import JobFolder
 from tolva.web.locators import knowing
@@ -23,6 +26,17 @@ _COLUMNS = {HOMOLOGS: "homolog_residues", ORTHOLOGS: "ortholog_residues"}
 LONGEST_MAPPED = 40_000
 
 
+@contextmanager
+def _refusing_slow_work() -> Iterator[None]:
+    try:
+        yield
+    except TooLargeError:
+        raise RefusalError(
+            "With this model, that takes a job: submit the protein under Whole protein first."
+        ) from None
+
+
+@_refusing_slow_work()
 def variant(engine: Engine, folder: JobFolder, number: int) -> Variant:
     result = row_at(folder.results(), number)
     protein = folder.protein(result["protein"])
@@ -43,6 +57,7 @@ def variant(engine: Engine, folder: JobFolder, number: int) -> Variant:
     )
 
 
+@_refusing_slow_work()
 def protein_map(engine: Engine, folder: JobFolder, number: int) -> ProteinMap:
     protein = folder.protein(row_at(folder.results(), number)["protein"])
     if protein is None:
@@ -69,7 +84,10 @@ def _predictor(engine: Engine, folder: JobFolder, protein: Protein) -> tuple[Pre
     """One that knows this protein as the job did, and whether its versions are others now."""
     used = folder.summary()["metadata"]
     shared = engine.predictor(used["model"]["name"])
-    return knowing(shared, {protein.name: protein}), shared.metadata() != used
+    predictor = knowing(shared, {protein.name: protein})
+    if not is_quick(shared.model.manifest.language_model):
+        predictor.gatherer = BoundedGatherer(**vars(shared.gatherer))
+    return predictor, shared.metadata() != used
 
 
 def _residues(text: str) -> list[Residue]:

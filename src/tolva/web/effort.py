@@ -27,8 +27,12 @@ UNBOUNDED = Effort(input_bytes=inf, rows=inf, new_residues=inf, look_ups=True)
 QUICK_LANGUAGE_MODELS = (None, "esm2-35m")
 
 
+def is_quick(language_model: str | None) -> bool:
+    return language_model in QUICK_LANGUAGE_MODELS
+
+
 def effort_with(language_model: str | None, effort: Effort) -> Effort:
-    is_allowed = effort == UNBOUNDED or language_model in QUICK_LANGUAGE_MODELS
+    is_allowed = effort == UNBOUNDED or is_quick(language_model)
     return effort if is_allowed else effort._replace(new_residues=0)
 
 
