@@ -6,8 +6,8 @@ from tolva.reference import building
 
 GENES = (
     "hgnc_id\tsymbol\tprev_symbol\talias_symbol\tensembl_gene_id\tuniprot_ids\n"
-    "HGNC:1\tNEW1\tOLD1\tOTHER\tENSG00000000001\tP11111\n"
-    "HGNC:2\tOTHER\t\t\tENSG00000000002\tP22222\n"
+    "HGNC:1\tNEW1\tOLD1\tOTHER|BOTH\tENSG00000000001\tP11111\n"
+    "HGNC:2\tOTHER\t\tBOTH\tENSG00000000002\tP22222\n"
 )
 
 
@@ -37,6 +37,21 @@ def test_a_gene_is_found_under_its_older_or_newer_symbol(genes_with_variants, ca
 
 def test_a_current_symbol_means_its_own_gene_only(genes_with_variants):
     assert genes_with_variants(["NEW1", "OLD1", "OTHER"], "OTHER") == ["OTHER"]
+
+
+def test_a_symbol_that_an_older_reference_holds_still_finds_its_successor(
+    genes_with_variants, home, tmp_path
+):
+    (old := tmp_path / "old.fasta").write_text(
+        fasta_text({"P11111 GN=OLD1": example_sequence()[:50]})
+    )
+    building.add(home, "old", [old], species="human", homologs=False)
+    assert genes_with_variants(["NEW1", "OTHER"], "OLD1") == ["NEW1"]
+
+
+def test_an_alias_of_two_genes_brings_in_neither(genes_with_variants, caplog):
+    assert genes_with_variants(["NEW1", "OTHER"], "BOTH,NEW1") == ["NEW1"]
+    assert "BOTH may be any of NEW1, OTHER" in caplog.text
 
 
 def test_a_path_is_read_and_text_is_not(tmp_path, caplog):
