@@ -124,8 +124,6 @@ class Genes:
                 f"has {listed(absent)}, and the genome {listed(self.genome.contigs)}. Take both "
                 "from one release."
             )
-        if absent:
-            logger.warning("The genome lacks these contigs of the annotation: %s.", listed(absent))
         place = pl.col("contig").replace_strict(numbers, return_dtype=pl.Int64).fill_null(-1)
         return transcripts.with_columns(place=place)
 
@@ -222,7 +220,10 @@ def loaded_genes(genome: Path, annotation: Path, home: Home, codes: Sequence[str
     states = [path.stat() for path in (genome, annotation)]
     state = tuple((each.st_dev, each.st_ino, each.st_size, each.st_mtime_ns) for each in states)
     with _loading:
-        return _kept_genes(genome, annotation, home, tuple(codes), state)
+        genes = _kept_genes(genome, annotation, home, tuple(codes), state)
+    if absent := genes.transcripts.filter(place=-1)["contig"].unique(maintain_order=True).to_list():
+        logger.warning("The genome lacks these contigs of the annotation: %s.", listed(absent))
+    return genes
 
 
 @lru_cache(KEPT_GENOMES)
