@@ -56,7 +56,13 @@ def test_the_first_methionine_of_a_fragment_is_not_scored(predictor, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "sequence"), [("Q06187", BTK[:60]), ("Q06187", BTK[INNER:]), ("mine/1-60", PIECE)]
+    ("name", "sequence"),
+    [
+        ("Q06187", BTK[:60]),
+        ("Q06187", BTK[INNER:]),
+        ("mine/1-60", PIECE),
+        ("contig:337-519", PIECE),
+    ],
 )
 def test_what_may_be_a_true_start_is_scored(predictor, name, sequence):
     assert predictor.predict("M1V", fasta={name: sequence})["flags"][0].startswith("start_codon")
