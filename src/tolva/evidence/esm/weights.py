@@ -33,6 +33,10 @@ class Checkpoint:
     stored_by_tile: bool = False
     """So that only the tiles asked about are computed. It costs a file for each."""
 
+    @property
+    def folder_name(self) -> str:
+        return self.repository.split("/")[1]
+
     def parts(self, protein: Protein) -> Sequence[Protein]:
         return stretches_of(protein) if self.stored_by_tile else [protein]
 
@@ -71,10 +75,17 @@ def published_weights(checkpoint: Checkpoint, home: Home) -> Path:
     """A folder with `FILES`."""
     if not (setting := os.environ.get(FOLDER_SETTING)):
         return _download(checkpoint, home)
-    for folder in (Path(setting, checkpoint.repository.split("/")[1]), Path(setting)):
+    for folder in (Path(setting, checkpoint.folder_name), Path(setting)):
         if all((folder / name).is_file() for name in FILES):
             return folder
-    raise SetupError(f"{FOLDER_SETTING} is {setting}, which lacks {' or '.join(FILES)}.")
+    raise SetupError(f"{setting} lacks the weights of {checkpoint.name}. {_by_hand(checkpoint)}")
+
+
+def _by_hand(checkpoint: Checkpoint) -> str:
+    return (
+        f"Save {' and '.join(FILES)} from https://huggingface.co/{checkpoint.repository} in "
+        f"DIR/{checkpoint.folder_name}, and set {FOLDER_SETTING} to DIR."
+    )
 
 
 def _download(checkpoint: Checkpoint, home: Home) -> Path:
@@ -98,9 +109,7 @@ def _download(checkpoint: Checkpoint, home: Home) -> Path:
         cause = "offline mode is on" if home.offline else f"it failed ({type(error).__name__})"
         raise SetupError(
             f"The weights of {checkpoint.name} need a download, and {cause}. Run once with a "
-            f"network, or save {' and '.join(FILES)} from "
-            f"https://huggingface.co/{checkpoint.repository} and set {FOLDER_SETTING} to their "
-            "folder."
+            f"network, or get them elsewhere. {_by_hand(checkpoint)}"
         ) from error
     return Path(paths[0]).parent
 
@@ -116,7 +125,7 @@ def _convert(checkpoint: Checkpoint, folder: Path, target: Path) -> None:
     with weights_path.open("rb") as stream:
         if hashlib.file_digest(stream, "sha256").hexdigest() != checkpoint.sha256:
             raise SetupError(
-                f"{weights_path} is damaged or is not {checkpoint.repository}. Get it again."
+                f"{weights_path} is damaged or is not {checkpoint.name}. {_by_hand(checkpoint)}"
             )
     log.info("Converting %s to int8; this happens once.", checkpoint.name)
     config = json.loads(config_path.read_bytes())
