@@ -9,7 +9,8 @@ from scripts.accuracy import tables
 from scripts.accuracy.common import Data, Scored
 from scripts.accuracy.other_references import other_references
 from tolva import Predictor
-from tolva.models.model import shipped_models
+
+MODELS = ("fast", "standard", "accurate", "pon-all")
 
 SECTIONS = {
     section.__name__: section
@@ -27,7 +28,7 @@ SECTIONS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of the development data")
-    parser.add_argument("--models", nargs="+", default=shipped_models())
+    parser.add_argument("--models", nargs="+", default=MODELS)
     parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=SECTIONS)
     arguments = parser.parse_args()
     data = Data(arguments.data, platformdirs.user_cache_path("tolva") / "other-references")

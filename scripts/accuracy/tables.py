@@ -86,10 +86,9 @@ def evidence(scored: Mapping[str, Scored], data: Data) -> None:
 def acmg(scored: Mapping[str, Scored], data: Data) -> None:
     reviewed = (pl.col("stars") > 0) & (pl.col("group") == "human")
     results = {name: each.results() for name, each in scored.items()}
-    if "standard" in scored:
-        results["standard, no reference"] = scored["standard"].results(
-            [HOMOLOGS, ORTHOLOGS, GO, SITES]
-        )
+    for name, each in scored.items():
+        if each.predictor.model.manifest.language_model:
+            results[f"{name}, no reference"] = each.results([HOMOLOGS, ORTHOLOGS, GO, SITES])
     cells = [_cells(evaluate(each.filter(reviewed))) for each in results.values()]
     rows = [
         [

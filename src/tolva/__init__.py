@@ -8,7 +8,7 @@ from tolva.errors import InputError, SetupError, TolvaError, UsageError
 if TYPE_CHECKING:
     from tolva.prediction.predictor import Predictor, predict, scan
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["InputError", "Predictor", "SetupError", "TolvaError", "UsageError", "predict", "scan"]
 
 
