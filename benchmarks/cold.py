@@ -16,8 +16,8 @@ def beside_sift4g(bench: Bench) -> None:
         "against SIFT4G",
     )
     lone = bench.draw(1, ABOUT_500)
-    _compare(bench, lone, [*MODELS, "accurate"], bench.given.repeats)
-    _compare(bench, bench.draw(bench.scaled(100)), list(MODELS), repeats=1)
+    _compare(bench, lone, [*MODELS, "accurate"])
+    _compare(bench, bench.draw(bench.scaled(100)), list(MODELS))
 
 
 def proteome(bench: Bench) -> None:
@@ -40,7 +40,8 @@ def _fill(bench: Bench, model: str, draw: Draw) -> None:
     )
 
 
-def _compare(bench: Bench, draw: Draw, models: list[str], repeats: int) -> None:
+def _compare(bench: Bench, draw: Draw, models: list[str]) -> None:
+    repeats = bench.given.repeats
     peers = list(filter(None, (bench.sift4g(draw) for _ in range(repeats))))
     if peer := median(peers) if peers else None:
         table.row(f"SIFT4G, {draw}", table.COMMAND_LINE, peer)

@@ -76,7 +76,8 @@ def _pytorch(sequences: list[str], threads: int) -> Cost:
 def _score(setting: Setting, fasta: Path) -> Cost:
     predictor = setting.predictor()
     proteins = proteins_of(predictor, fasta)
-    residues = predictor.gatherer.gather(proteins, list(map(scannable_positions, proteins)))
+    positions = [scannable_positions(protein, predictor.references) for protein in proteins]
+    residues = predictor.gatherer.gather(proteins, positions)
 
     def piece(start: int) -> None:
         own = residues.take(slice(start, start + RESIDUES_IN_PIECE))

@@ -42,7 +42,7 @@ from tolva.reference.library import References, Unresolved
 from tolva.reference.resolver import check_isoform_rule
 from tolva.threads import available_cores, batched_by_size
 
-# A scan holds the evidence of this many residues at once, whatever the number of proteins.
+# A scan holds the evidence of one to two times this many residues, whatever the number of proteins.
 SCAN_RESIDUES = 64_000
 ROWS_AT_ONCE = 1_000_000
 
@@ -145,12 +145,12 @@ class Predictor:
             {each.sequence for _, each in wanted if isinstance(each, Protein)}
         )
         builder = ResultBuilder(self.model, self.threads, explain, self.training_set)
-        sized = (
-            (each, len(each[1]) if isinstance(each[1], Protein) else SCAN_RESIDUES)
-            for each in wanted
-        )
+        # Equal batches: a small last one would pay for a search of its own, on one core.
+        total = sum(len(each) for _, each in wanted if isinstance(each, Protein))
+        size = total // max(total // SCAN_RESIDUES, 1) + 1
+        sized = ((each, len(each[1]) if isinstance(each[1], Protein) else size) for each in wanted)
         done = 0
-        for batch in batched_by_size(sized, SCAN_RESIDUES):
+        for batch in batched_by_size(sized, size):
             # An unresolved name closes its batch, so results stay in the order asked for.
             found = [each for _, each in batch if isinstance(each, Protein)]
             positions = [scannable_positions(each, self.references) for each in found]
