@@ -53,7 +53,7 @@ class Model:
     def training_families(self) -> frozenset[str]:
         return frozenset(self._training_proteins["families"])
 
-    @property
+    @cached_property
     def training_digests(self) -> frozenset[str]:
         return frozenset(self._training_proteins["digests"])
 

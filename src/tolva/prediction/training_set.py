@@ -1,14 +1,13 @@
 """Whether a model saw a substitution in training, on this sequence or on another of its gene."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from tolva.evidence.residues import Substitutions
 from tolva.models.model import Model
 from tolva.pairwise import UNMAPPED, map_positions
-from tolva.protein import Protein, digest_of
+from tolva.protein import Protein
 from tolva.reference.library import References
 
 
@@ -28,16 +27,12 @@ class TrainingSet:
             found |= self._holds_on(chosen, substitutions)
         return found
 
-    @cached_property
-    def _digests(self) -> frozenset[str]:
-        return self.model.training_digests
-
     def _trained_isoforms(self, protein: Protein) -> list[Protein]:
         # Labels number a gene by one sequence, so most proteins need no look-up.
-        if not protein.entries or protein.digest in self._digests:
+        if not protein.entries or protein.digest in self.model.training_digests:
             return []
-        isoforms = self.references.isoforms(protein).items()
-        return [Protein(name, each) for name, each in isoforms if digest_of(each) in self._digests]
+        isoforms = (Protein(*each) for each in self.references.isoforms(protein).items())
+        return [isoform for isoform in isoforms if isoform.digest in self.model.training_digests]
 
     def _holds_on(self, isoforms: dict[int, Protein], substitutions: Substitutions) -> np.ndarray:
         """With each substitution moved to the isoform given for its protein."""

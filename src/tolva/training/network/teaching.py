@@ -6,10 +6,10 @@ from tolva.evidence.residues import Substitutions
 from tolva.models.network import NetworkScorer
 from tolva.models.scores import sigmoid
 from tolva.training.examples import Examples, Lessons
+from tolva.training.network.matrices import CHUNK
 
 LABEL_SHARE = 0.35
 UNLABELLED_WEIGHT = 0.6
-_CHUNK = 8192
 
 
 def lessons_from(teacher: NetworkScorer, examples: Examples, seed: int) -> Lessons:
@@ -17,7 +17,7 @@ def lessons_from(teacher: NetworkScorer, examples: Examples, seed: int) -> Lesso
     substitutions = examples.substitutions
     shifts = np.random.default_rng(seed).integers(1, 20, len(examples))
     other = (substitutions.residues.reference[substitutions.row] + shifts) % 20
-    chunks = with_others(substitutions, other).chunks(_CHUNK)
+    chunks = with_others(substitutions, other).chunks(CHUNK)
     return Lessons(other, sigmoid(np.hstack([teacher.logits(chunk) for chunk in chunks])))
 
 

@@ -17,9 +17,10 @@ from tolva.models.published.scorer import GENERAL, SITE_SHARES, WITH_GO, TreeSco
 from tolva.models.published.trees import Trees
 from tolva.models.scores import Scores, combination_of
 from tolva.threads import map_in_threads
+from tolva.training.boosting import Grown
 from tolva.training.examples import Examples
 from tolva.training.published.annotations import SiteCriterion
-from tolva.training.published.growers import Grower, Grown
+from tolva.training.published.growers import Grower
 from tolva.training.published.training_set import TrainingSet, held_out_rows
 from tolva.training.recipe import Fitted, Run
 from tolva.training.steps import kept, within

@@ -9,8 +9,9 @@ import numpy as np
 from tolva.features.published.matrix import feature_matrix
 from tolva.models.published.ensemble import Ensemble
 from tolva.threads import map_in_threads
+from tolva.training.boosting import Grown
 from tolva.training.examples import Examples
-from tolva.training.published.growers import Grower, Grown
+from tolva.training.published.growers import Grower
 from tolva.training.published.training_set import TrainingSet, held_out_rows
 from tolva.training.recipe import Run
 from tolva.training.steps import kept_as_json
