@@ -39,10 +39,10 @@ bench: reference $(VENV)/dev.installed
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/core.installed: pyproject.toml | $(BIN)/pip
+$(VENV)/core.installed: pyproject.toml src/tolva/__init__.py | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
 
-$(VENV)/dev.installed: pyproject.toml | $(BIN)/pip
+$(VENV)/dev.installed: pyproject.toml src/tolva/__init__.py | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	@touch $@ $(VENV)/core.installed
